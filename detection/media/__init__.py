@@ -1,0 +1,1 @@
+"""Photos and videos as upright sRGB frames, with their time and place."""

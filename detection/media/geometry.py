@@ -1,0 +1,31 @@
+"""Resizing and turning pixels."""
+
+import cv2
+import numpy as np
+
+from detection.media.colour import Pixels
+
+
+def resize(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Area-averaged when shrinking. Returns `pixels` itself when it has that size already."""
+    # OpenCV halves several times faster than it averages by any other ratio, so halve while that loses nothing.
+    while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
+        if pixels.shape[0] % 2 or pixels.shape[1] % 2:
+            break
+        half = (pixels.shape[1] // 2, pixels.shape[0] // 2)
+        pixels = np.asarray(cv2.resize(pixels, half, interpolation=cv2.INTER_AREA), np.uint8)
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    method = cv2.INTER_AREA if width * height < pixels.shape[0] * pixels.shape[1] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
+
+
+def is_sideways(orientation: int) -> bool:
+    return orientation in (5, 6, 7, 8)
+
+
+def turn_upright(pixels: Pixels, orientation: int) -> Pixels:
+    """Undoes an EXIF orientation, 1 to 8."""
+    turned = cv2.transpose(pixels) if is_sideways(orientation) else pixels
+    axis = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)
+    return np.asarray(turned if axis is None else cv2.flip(turned, axis), np.uint8)
