@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -109,7 +110,7 @@ def open_photo(source: Source) -> Photo:
 def _opened(source: Source) -> Iterator[ImageFile.ImageFile]:
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(open(source, "rb")) if isinstance(source, str | os.PathLike) else source
+            file = stack.enter_context(Path(source).open("rb")) if isinstance(source, str | os.PathLike) else source
         except OSError as error:
             raise PhotoError("unreadable", f"The file cannot be read: {error.strerror}.") from error
         file.seek(0, os.SEEK_END)
