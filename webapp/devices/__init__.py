@@ -1,0 +1,1 @@
+"""Field devices: their tokens and the sync API."""

@@ -1,0 +1,1 @@
+"""CSV and xlsx, in and out."""
