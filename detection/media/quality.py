@@ -11,8 +11,8 @@ from detection.media.photos import Photo
 
 # The brightest twentieth of a field photo starts at 118 of 255 or more, and at 77 after dimming by a third.
 DARK_HIGHLIGHTS = 50
-# Field photos measure 0.5 or more, and a blur of a sixth of a berry's width brings them to about 0.27.
-BLURRED_SHARPNESS = 0.28
+# Field photos measure 0.5 or more, and a blur of a quarter of a berry's width brings most to about 0.23.
+BLURRED_SHARPNESS = 0.33
 # The median berry of a field photo is at least 17 px wide and 1/200 of the longer side.
 TINY_BERRY_PX, SMALL_BERRY_PX, DISTANT_BERRIES_ACROSS = 8, 16, 300
 MIN_BERRIES_TO_MEASURE = 3

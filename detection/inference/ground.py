@@ -1,0 +1,52 @@
+"""The stretch of row that the detector has already looked at, kept relative to the current frame."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detection.inference.motion import Motion, Points, View, estimate
+
+REMEMBERED_KEYFRAMES = 50  # about ten frame widths of row
+MAX_ZOOM = 1.6  # a keyframe from much further away did not see the berries that are visible now
+# A Fibonacci lattice: evenly spread, with no two points in line, so the share covered changes smoothly.
+PROBES = np.arange(233) / 233 + 0.5 / 233, (np.arange(233) * 144 % 233 + 0.5) / 233
+
+
+@dataclass
+class Keyframe:
+    view: View
+    to_now: Motion
+
+
+class Ground:
+    def __init__(self) -> None:
+        self._keyframes: deque[Keyframe] = deque(maxlen=REMEMBERED_KEYFRAMES)
+
+    def add(self, view: View) -> None:
+        self._keyframes.append(Keyframe(view, Motion()))
+
+    def move(self, motion: Motion) -> None:
+        for keyframe in self._keyframes:
+            keyframe.to_now = keyframe.to_now.then(motion)
+
+    def looks_at(self, points: Points) -> NDArray[np.int64]:
+        """How many keyframes had each point in view."""
+        looks = np.zeros(len(points), np.int64)
+        for keyframe in self._keyframes:
+            if self._distance(keyframe) < 1.5 and 1 / MAX_ZOOM < abs(keyframe.to_now.turn) < MAX_ZOOM:
+                looks += keyframe.view.holds(keyframe.to_now.undone()(points))
+        return looks
+
+    def unseen_share(self, view: View) -> float:
+        return float((self.looks_at(PROBES[0] * view.width + 1j * PROBES[1] * view.height) == 0).mean())
+
+    def recognises(self, view: View) -> bool:
+        """Whether a frame that should show old ground does. Turning into the next row can look like stepping back."""
+        nearest = min(self._keyframes, key=self._distance)
+        return estimate(nearest.view, view, nearest.to_now) is not None
+
+    @staticmethod
+    def _distance(keyframe: Keyframe) -> float:
+        return keyframe.view.span(keyframe.to_now(keyframe.view.middle) - keyframe.view.middle)
