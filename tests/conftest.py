@@ -1,0 +1,86 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from tests.needs import missing
+from webapp.accounts.models import User
+from webapp.farms import layout
+from webapp.farms.models import Membership, Role
+
+ROOT = Path(__file__).resolve().parent.parent
+PASSWORD = "ripe-by-thursday"
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Labelled photos, camera files and weather, which are other people's work and live beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        missing("the data folder ../shared is not there")
+    return folder
+
+
+@pytest.fixture
+def media(settings, tmp_path):
+    """An empty media folder of this test's own."""
+    settings.MEDIA_ROOT = tmp_path / "media"
+    return settings.MEDIA_ROOT
+
+
+@pytest.fixture
+def owner(db):
+    return User.objects.create_user("owner@example.org", PASSWORD, name="Owner")
+
+
+@pytest.fixture
+def farm(owner, media):
+    return layout.create_farm(name="Hillside", timezone="America/Los_Angeles", owner=owner)
+
+
+@pytest.fixture
+def member(farm):
+    """Makes a member of `farm` with the given role."""
+
+    def join(role):
+        user = User.objects.create_user(f"a.{role}@example.org", PASSWORD, name=role.title())
+        Membership.objects.create(farm=farm, user=user, role=role)
+        return user
+
+    return join
+
+
+@pytest.fixture
+def teammate(member):
+    return member(Role.SCOUT)
+
+
+@pytest.fixture
+def outsider(db):
+    return User.objects.create_user("outsider@example.org", PASSWORD, name="Outsider")
+
+
+@pytest.fixture
+def other_farm(outsider, media):
+    return layout.create_farm(name="Riverside", timezone="America/Santiago", owner=outsider)
+
+
+@pytest.fixture
+def block(farm):
+    return layout.create_block(farm=farm, name="North", cultivar="Duke")
+
+
+@pytest.fixture
+def rows(block):
+    return layout.add_rows(block=block, first=1, last=3, plants=120, length_m=96)

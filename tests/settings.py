@@ -1,0 +1,22 @@
+"""The site's real settings on a throw-away data folder. DATABASE_URL still applies."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["BLUECAST_DATA_DIR"] = tempfile.mkdtemp(prefix="bluecast-tests-")
+atexit.register(shutil.rmtree, os.environ["BLUECAST_DATA_DIR"], ignore_errors=True)
+
+from webapp.settings import *  # noqa: F403
+from webapp.settings import DATA_DIR, DATABASES
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+CELERY_BROKER_URL = "memory://"
+CELERY_BROKER_TRANSPORT_OPTIONS = {}
+WHITENOISE_AUTOREFRESH = True  # skips the scan of static files that each test client would repeat
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, as in real use: threads cannot wait for each other on a database in memory.
+    DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"

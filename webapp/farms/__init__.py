@@ -1,0 +1,1 @@
+"""Farms, memberships, blocks, rows, picks, weather and import batches."""

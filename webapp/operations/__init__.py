@@ -1,0 +1,1 @@
+"""Running the site: serve, workers, the sweeper and health."""

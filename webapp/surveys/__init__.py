@@ -1,0 +1,1 @@
+"""Uploads, analyses, observations and their totals."""

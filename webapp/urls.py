@@ -1,0 +1,12 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("api/v1/", include("webapp.reports.api_urls")),
+    path("", include("webapp.accounts.urls")),
+    path("", include("webapp.farms.urls")),
+    path("", include("webapp.surveys.urls")),
+    path("", include("webapp.devices.urls")),
+    path("", include("webapp.forecasts.urls")),
+    path("", include("webapp.reports.urls")),
+    path("", include("webapp.dashboards.urls")),
+]
