@@ -1,0 +1,1 @@
+"""Running a trained model through ONNX Runtime. Free of PyTorch."""

@@ -1,0 +1,1 @@
+"""Data, losses, trainer, export and evaluation. Needs the `train` extra."""
