@@ -1,0 +1,93 @@
+"""Settles what a file's doubtful cells mean from its other cells, or else has the question to ask."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from webapp.reports.sheet.columns import Column, Unit
+from webapp.reports.sheet.dates import ORDERS, Stamp
+from webapp.reports.sheet.grids import Cell
+from webapp.reports.sheet.numbers import Number
+from webapp.reports.sheet.problems import Question, shown
+
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+@dataclass
+class Conventions:
+    """Where a method adds a question, what it returns only lets reading go on to find the other questions."""
+
+    answers: Mapping[str, str]
+    separator: str
+    marks_seen: set[str] = field(default_factory=set)
+    iso_dates: bool = True
+    questions: dict[str, Question] = field(default_factory=dict)
+
+    def date_order(self, stamps: Mapping[Cell, Stamp], first_lines: Mapping[Cell, int]) -> str:
+        proofs = [next(iter(stamp.readings)) for stamp in stamps.values() if len(stamp.readings) == 1]
+        if proofs:
+            return proofs[0]  # a later date in the other order is then refused, by line
+        if self.answers.get("first") in ORDERS:
+            return self.answers["first"]
+        for cell, stamp in stamps.items():
+            if stamp.ambiguous:
+                text = _("Line %(line)d has the date “%(cell)s”. Does the day or the month come first?")
+                choices = {order: date_format(day, "j F Y") for order, day in stamp.readings.items()}
+                self._ask("first", text % {"line": first_lines[cell], "cell": shown(cell)}, choices)
+                break
+        return ORDERS[0]
+
+    def decimal_mark(self, column: Column, numbers: Mapping[Cell, Number], first_lines: Mapping[Cell, int]) -> str:
+        """The decimal mark of this column's cells that read like 1.234 or 1,234."""
+        doubtful = [cell for cell, number in numbers.items() if number.ambiguous]
+        if not doubtful:
+            return "."
+        if answer := DECIMAL_MARKS.get(self.answers.get("decimal", "")):
+            return answer
+        proven = proven_marks(numbers) or self.marks_seen
+        if len(proven) == 1:
+            return next(iter(proven))
+        marks = {mark for cell in doubtful for mark in DECIMAL_MARKS.values() if mark in str(cell)}
+        if not proven and len(marks) == 1 and (mark := self._only_sense(column, marks.pop(), numbers, doubtful)):
+            return mark
+        cell = doubtful[0]
+        text = _("Line %(line)d has “%(cell)s” under %(column)s. Is the decimal mark a point or a comma?")
+        choices = {name: _in_words(numbers[cell].readings[mark]) for name, mark in DECIMAL_MARKS.items()}
+        self._ask("decimal", text % {"line": first_lines[cell], "cell": shown(cell), "column": column.name}, choices)
+        return "."
+
+    def _only_sense(self, column: Column, mark: str, numbers: Mapping[Cell, Number], doubtful: list[Cell]) -> str:
+        if column.high < 1000:
+            return mark
+        if column.kind == "whole":
+            # A count has no decimals, and spreadsheets pair these thousands marks with these separators.
+            return {(",", ","): ".", (".", ";"): ","}.get((mark, self.separator), "")
+        # Commas, ISO dates and decimal points are the documented format. But 850 beside 1.234 hints at thousands.
+        documented = mark == "." and self.separator == "," and self.iso_dates
+        return "." if documented and len(doubtful) == len(numbers) else ""
+
+    def unit(self, column: Column, heading: Cell) -> Unit:
+        """The unit of a column whose heading gives none."""
+        if column.usual_unit:
+            return column.units[0]
+        if answer := column.units_by_spelling.get(self.answers.get("unit", "").lower()):
+            return answer
+        text = _("The file does not give the unit of “%(heading)s”. Which is it?") % {"heading": shown(heading)}
+        self._ask("unit", text, {unit.spellings.split()[0]: unit.symbol for unit in column.units})
+        return column.units[0]
+
+    def _ask(self, name: str, text: str, choices: dict[str, str]) -> None:
+        self.questions.setdefault(name, Question(name, text, choices))
+
+
+def proven_marks(numbers: Mapping[Cell, Number]) -> set[str]:
+    return {next(iter(number.readings)) for number in numbers.values() if len(number.readings) == 1}
+
+
+def _in_words(value: float) -> str:
+    """Rounded, so that the choice itself has no mark to misread."""
+    if abs(value) >= 1000:
+        return f"{value:.0f}"
+    return _("about %(number)d") % {"number": round(value)}

@@ -1,0 +1,59 @@
+"""The three ways a sheet can fail to load: as a whole, by line, or for want of an answer."""
+
+from dataclasses import dataclass, field
+
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+PROBLEMS_LISTED = 100
+QUOTED_CHARACTERS = 40
+
+
+class SheetError(Exception):
+    """The whole file is unusable, for the reason given."""
+
+
+class CellError(Exception):
+    """One cell or line is unusable, for the reason given."""
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    text: str
+    choices: dict[str, str]
+
+
+class Unanswered(Exception):
+    def __init__(self, questions: list[Question]) -> None:
+        super().__init__(" ".join(question.text for question in questions))
+        self.questions = questions
+
+
+@dataclass
+class Problems:
+    """The first problems in line order, and how many there are in all."""
+
+    listed: list[str] = field(default_factory=list)
+    count: int = 0
+
+    def add(self, line: int, reason: object) -> None:
+        self.count += 1
+        if self.count <= PROBLEMS_LISTED:
+            self.listed.append(_("Line %(line)d: %(reason)s") % {"line": line, "reason": reason})
+
+    @property
+    def unlisted(self) -> int:
+        return self.count - len(self.listed)
+
+
+class BadLines(Exception):
+    def __init__(self, problems: Problems) -> None:
+        super().__init__("\n".join(problems.listed))
+        self.problems = problems
+
+
+def shown(cell: object) -> str:
+    """A cell as a message can quote it: short, and with nothing that a terminal would obey."""
+    text = str(cell)[: QUOTED_CHARACTERS + 1]
+    return Truncator("".join(char if char.isprintable() else "�" for char in text)).chars(QUOTED_CHARACTERS)

@@ -1,0 +1,153 @@
+"""A file's lines as checked values in metric units."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import time
+from functools import partial
+from typing import Any, TypeVar
+
+from django.utils.translation import gettext as _
+
+from webapp.reports.formulas import unguard
+from webapp.reports.sheet.columns import Column, Layout, Unit
+from webapp.reports.sheet.conventions import Conventions, proven_marks
+from webapp.reports.sheet.dates import Stamp, When, read_clock, read_stamp
+from webapp.reports.sheet.grids import Cell
+from webapp.reports.sheet.numbers import Number, is_missing, read_number
+from webapp.reports.sheet.problems import BadLines, CellError, Problems, Unanswered, shown
+from webapp.reports.sheet.table import Table, find_table
+
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+T = TypeVar("T")
+Values = dict[str, Any]  # by column name; None where the cell is empty or the column absent
+
+
+@dataclass
+class Sheet:
+    table: Table
+    names: list[str]
+    meanings: dict[str, dict[Cell, Any]]  # each distinct cell's value, or its CellError
+
+    def each(self, build: Callable[[Values], T]) -> list[T]:
+        """What `build` makes of every line. Raises BadLines for all the bad cells and CellErrors of `build`."""
+        problems, built = Problems(), []
+        absent = dict.fromkeys(self.names)
+        columns = [map(self.meanings[name].__getitem__, cells) for name, cells in self.table.cells.items()]
+        for number, *values in zip(self.table.numbers, *columns, strict=True):
+            errors = [str(value) for value in values if isinstance(value, CellError)]
+            if number in self.table.overflowing:
+                errors = [_("It has more cells than the header. Put quotes around text or numbers with a comma.")]
+            if errors:
+                problems.add(number, " ".join(errors))
+                continue
+            try:
+                built.append(build(absent | dict(zip(self.table.cells, values, strict=True))))
+            except CellError as error:
+                problems.add(number, error)
+        if problems.count:
+            raise BadLines(problems)
+        return built
+
+
+def read_sheet(data: bytes, layouts: Sequence[Layout], answers: Mapping[str, str]) -> Sheet:
+    """Raises SheetError or Unanswered. The first of the layouts that the file's header fits is used."""
+    table = find_table(data, layouts, answers)
+    columns = [placed.column for placed in table.header.placed.values()]
+    conventions = Conventions(answers, table.separator)
+    numbers: dict[str, dict[Cell, Number]] = {}
+    for column in columns:
+        distinct = table.first_lines[column.name]
+        if column.kind in ("number", "whole"):
+            numbers[column.name] = {cell: number for cell in distinct if (number := read_number(cell))}
+            conventions.marks_seen |= proven_marks(numbers[column.name])
+        elif column.kind == "date":
+            conventions.iso_dates = all(ISO_DATE.match(str(cell)) for cell in distinct)
+    meanings = {}
+    for column in columns:
+        convert = _converter(column, table, conventions, numbers.get(column.name, {}))
+        meanings[column.name] = {cell: _meaning(column, cell, convert) for cell in table.first_lines[column.name]}
+    if conventions.questions:
+        raise Unanswered(list(conventions.questions.values()))
+    return Sheet(table, [column.name for layout in layouts for column in layout], meanings)
+
+
+def _converter(
+    column: Column, table: Table, conventions: Conventions, numbers: Mapping[Cell, Number]
+) -> Callable[[Cell], object]:
+    distinct = table.first_lines[column.name]
+    if column.kind == "text":
+        # pandas writes 3.0 for row 3 as soon as one cell of the column is empty.
+        floats = all(re.fullmatch(r"(\d+\.0)?", str(cell)) for cell in distinct)
+        return partial(_text, column, floats)
+    if column.kind == "time":
+        return _clock
+    if column.kind == "date":
+        stamps = {cell: stamp for cell in distinct if (stamp := read_stamp(cell))}
+        return partial(_when, stamps, conventions.date_order(stamps, distinct))
+    unit = table.units[column.name]
+    if column.units and unit is None and any(not number.unit for number in numbers.values()):
+        unit = conventions.unit(column, table.header.cells[table.header.placed[column.name].index])
+    return partial(_quantity, column, numbers, conventions.decimal_mark(column, numbers, distinct), unit)
+
+
+def _meaning(column: Column, cell: Cell, convert: Callable[[Cell], object]) -> object:
+    optional = not column.required or column.gaps
+    if cell == "":
+        return None if optional else CellError(_("%(column)s is empty.") % {"column": column.name})
+    try:
+        return convert(cell)
+    except CellError as error:
+        if optional and column.kind != "text" and is_missing(cell):
+            return None
+        return CellError(str(error) % {"column": column.name, "cell": shown(cell), **_bounds(column)})
+
+
+def _bounds(column: Column) -> dict[str, str]:
+    unit = f" {column.units[0].symbol}" if column.units else ""
+    return {"low": f"{column.low:.10g}", "high": f"{column.high:.10g}{unit}"}
+
+
+def _text(column: Column, floats: bool, cell: Cell) -> str:
+    text = str(cell).removesuffix(".0") if floats or isinstance(cell, float) else str(cell)
+    text = unicodedata.normalize("NFC", re.sub(r"[\t\r\n]+", " ", unguard(text))).strip()
+    if len(text) > column.high:
+        raise CellError(_("%(column)s “%(cell)s” is longer than %(high)s characters."))
+    if CONTROL.search(text):
+        raise CellError(_("%(column)s “%(cell)s” has an invisible control character. Type it again."))
+    return text
+
+
+def _clock(cell: Cell) -> time:
+    if (clock := read_clock(cell)) is None:
+        raise CellError(_("%(column)s “%(cell)s” is not a time of day. Write it like 14:30."))
+    return clock
+
+
+def _when(stamps: Mapping[Cell, Stamp], order: str, cell: Cell) -> When:
+    if cell not in stamps:
+        raise CellError(_("%(column)s “%(cell)s” is not a date with a year. Write it like 2026-07-31."))
+    if order not in stamps[cell].readings:
+        raise CellError(_("%(column)s “%(cell)s” has day and month the other way round from the lines above."))
+    return When(stamps[cell].readings[order], stamps[cell].clock)
+
+
+def _quantity(column: Column, numbers: Mapping[Cell, Number], mark: str, unit: Unit | None, cell: Cell) -> float:
+    number = numbers.get(cell)
+    if number is None or (number.unit and number.unit not in column.units_by_spelling):
+        raise CellError(_("%(column)s “%(cell)s” is not a number."))
+    value = number.readings[mark] if mark in number.readings else next(iter(number.readings.values()))
+    if unit := column.units_by_spelling.get(number.unit, unit):
+        value = unit.to_metric(value)
+    if value < 0 <= column.low:
+        raise CellError(_("%(column)s “%(cell)s” is negative."))
+    if not column.low <= value <= column.high:
+        raise CellError(_("%(column)s “%(cell)s” is not between %(low)s and %(high)s."))
+    if column.kind != "whole":
+        return value + 0.0  # without the sign of a negative zero
+    if not value.is_integer():
+        raise CellError(_("%(column)s “%(cell)s” is not a whole number."))
+    return int(value)

@@ -1,0 +1,119 @@
+"""Finds the table in a file and gathers its cells by column."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+
+from django.utils.translation import gettext as _
+
+from webapp.reports.sheet.columns import Header, Layout, Unit, as_header, squeezed
+from webapp.reports.sheet.grids import BadQuoting, Cell, Grid, grids_of
+from webapp.reports.sheet.problems import Question, SheetError, Unanswered
+
+LINES_ABOVE_HEADER = 50
+TOTAL = re.compile(r"(?:grand |sub-?)?(?:total(?:s|es)?|suma?)\b", re.IGNORECASE)
+
+
+@dataclass
+class Table:
+    """`cells[name][i]` stood on line `numbers[i]`. `first_lines[name]` has each distinct cell once."""
+
+    header: Header
+    separator: str
+    units: dict[str, Unit | None]
+    cells: dict[str, list[Cell]]
+    first_lines: dict[str, dict[Cell, int]]
+    numbers: list[int] = field(default_factory=list)
+    overflowing: set[int] = field(default_factory=set)
+    totals: int = 0
+
+
+def find_table(data: bytes, layouts: Sequence[Layout], answers: Mapping[str, str]) -> Table:
+    found = [(grid, *_best_header(grid, layouts)) for grid in grids_of(data)]
+    worksheets = {grid.worksheet: grid.worksheet for grid, _line, header in found if not header.missing}
+    if len(worksheets) > 1:
+        if answers.get("sheet") not in worksheets:
+            raise Unanswered([Question("sheet", _("Several worksheets have such a table. Which one?"), worksheets)])
+        found = [each for each in found if each[0].worksheet == answers["sheet"]]
+    if not any(header.placed for _grid, _line, header in found):
+        needed = ", ".join(column.name for column in layouts[0] if column.required)
+        reason = _("No header was found in the first %(lines)d lines. It needs these columns: %(columns)s.")
+        raise SheetError(reason % {"lines": LINES_ABOVE_HEADER, "columns": needed})
+    grid, line, header = max(found, key=lambda each: _fit(each[2]))
+    header.check(line)
+    return _gather(grid, line, header)
+
+
+def _fit(header: Header) -> tuple[bool, int]:
+    return not header.missing, len(header.placed)
+
+
+def _best_header(grid: Grid, layouts: Sequence[Layout]) -> tuple[int, Header]:
+    best = 0, as_header([], layouts[0])
+    with suppress(BadQuoting):
+        for number, cells in islice(grid.lines(), LINES_ABOVE_HEADER + 1):
+            for layout in layouts:
+                header = as_header(cells, layout)
+                if not header.missing:
+                    return number, header
+                if _fit(header) > _fit(best[1]):
+                    best = number, header
+    return best
+
+
+def _gather(grid: Grid, header_line: int, header: Header) -> Table:
+    names = list(header.placed)
+    indexes = [placed.index for placed in header.placed.values()]
+    headings = [str(header.cells[index]).strip() for index in indexes]
+    units = {name: placed.unit for name, placed in header.placed.items()}
+    table = Table(header, grid.separator, units, {name: [] for name in names}, {name: {} for name in names})
+    width = len(header.cells)
+    shared: dict[Cell, Cell] = {}  # a farm's sheet repeats few values, so each is kept once
+    for number, line in grid.lines():
+        if number <= header_line:
+            continue
+        if len(line) < width:
+            line = [*line, *[""] * (width - len(line))]
+        cells = [cell.strip() if isinstance(cell := line[index], str) else cell for index in indexes]
+        if cells.count("") == len(cells) or cells == headings or (not table.numbers and _took_units(table, cells)):
+            continue
+        if _is_total(header, cells):
+            table.totals += 1
+            continue
+        if any(str(cell).strip() for cell in line[width:]):
+            table.overflowing.add(number)
+        table.numbers.append(number)
+        for name, cell in zip(names, cells, strict=True):
+            table.cells[name].append(shared.setdefault(cell, cell))
+            table.first_lines[name].setdefault(cell, number)
+    return table
+
+
+def _took_units(table: Table, cells: list[Cell]) -> bool:
+    """Whether the line is a row of units under the header, which then count as the headings' own."""
+    if any(char.isdigit() for cell in cells for char in str(cell)):
+        return False
+    columns = [placed.column for placed in table.header.placed.values()]
+    given = {
+        column.name: column.units_by_spelling.get(squeezed(str(cell)))
+        for column, cell in zip(columns, cells, strict=True)
+        if column.units and cell
+    }
+    if not given or any(unit is None or table.units[name] not in (None, unit) for name, unit in given.items()):
+        return False
+    table.units.update(given)
+    return True
+
+
+def _is_total(header: Header, cells: list[Cell]) -> bool:
+    """A line that says “total” and lacks what a real line has, so that a block may still be called Total."""
+    if not any(TOTAL.match(cell) for cell in cells if isinstance(cell, str)):
+        return False
+    pairs = list(zip((placed.column for placed in header.placed.values()), cells, strict=True))
+    return any(
+        TOTAL.match(str(cell)) if column.kind == "date" and cell else cell == ""
+        for column, cell in pairs
+        if column.required and column.kind in ("date", "text")
+    )
