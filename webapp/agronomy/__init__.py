@@ -1,0 +1,1 @@
+"""Ripening, yield and pick planning as pure numpy. `forecasting.forecast` is the way in."""
