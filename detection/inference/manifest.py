@@ -29,7 +29,6 @@ class Manifest:
     clahe: float | None  # the clip limit, or none for no CLAHE
     tile_px: int  # the longest side that the network is given at once
     min_score: float
-    stage_weights: tuple[float, ...] = (1.0, 1.0, 1.0)  # scale the stages' probabilities before the largest is chosen
     licence: str
     commercial_use: bool
     description: str = ""
@@ -47,7 +46,6 @@ class Manifest:
             "clahe": self.clahe is None or _within(self.clahe, 0.1, 40),
             "tile_px": isinstance(self.tile_px, int) and self.tile_px in range(192, 2049, TILE_STEP_PX),
             "min_score": _within(self.min_score, 0.01, 1),
-            "stage_weights": len(self.stage_weights) == 3 and all(_within(w, 0.01, 100) for w in self.stage_weights),
             "licence": isinstance(self.licence, str) and len(self.licence) <= 100,
             "commercial_use": isinstance(self.commercial_use, bool),
             "description": isinstance(self.description, str),
@@ -71,11 +69,10 @@ def load_manifest(model: Path) -> Manifest:
     try:
         if path.stat().st_size > MAX_MANIFEST_BYTES:
             raise ModelError(f"{path.name} is too large to be a manifest.")
-        fields = json.loads(path.read_bytes())
-        return Manifest(**fields | {"stage_weights": tuple(fields.get("stage_weights", Manifest.stage_weights))})
+        return Manifest(**json.loads(path.read_bytes()))
     except OSError as error:
         raise ModelError(f"The model's manifest {path} cannot be read: {error.strerror}.") from error
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise ModelError(f"{path.name} is not a model manifest: {error}.") from error
 
 

@@ -13,7 +13,7 @@ Indices = NDArray[np.intp]
 
 
 def overlaps(boxes: Floats, others: Floats) -> tuple[Indices, Indices, Floats]:
-    """Pairs (i, j) where others[j] has its centre in boxes[i], with their IoU. Any pair at 0.5 or more is among them."""
+    """Pairs (i, j) where others[j] is centred in boxes[i], with their IoU. Any pair at 0.5 or more is among them."""
     centres = (others[:, :2] + others[:, 2:]) / 2
     order = np.argsort(centres[:, 0], kind="stable")
     first = np.searchsorted(centres[order, 0], boxes[:, 0])
@@ -33,7 +33,7 @@ def berry_scores(candidates: Floats) -> Floats:
     return np.asarray(np.minimum(candidates[:, 4] + candidates[:, 5] + candidates[:, 6], 1))
 
 
-def suppress(candidates: Floats, stage_weights: tuple[float, ...] = (1, 1, 1)) -> Berries:
+def suppress(candidates: Floats) -> Berries:
     """Greedy suppression across stages. A winner's box and stage are the vote of the candidates that agree with it.
 
     `candidates` is (N, 7): a box, then a probability per stage.
@@ -58,4 +58,4 @@ def suppress(candidates: Floats, stage_weights: tuple[float, ...] = (1, 1, 1)) -
     say = scores[voter] ** 2
     sums = [np.bincount(winner, say * column, len(kept))[kept] for column in candidates[voter].T]
     votes = np.stack(sums, 1) / np.maximum(np.bincount(winner, say, len(kept))[kept, None], 1e-12)
-    return Berries.of(votes[:, :4], (votes[:, 4:] * stage_weights).argmax(1), scores[kept])
+    return Berries.of(votes[:, :4], votes[:, 4:].argmax(1), scores[kept])

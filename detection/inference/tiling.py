@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ def spans(length: int, tile_px: int) -> list[Span]:
     count = max(1, math.ceil((length - OVERLAP_PX) / (tile_px - OVERLAP_PX)))
     side = math.ceil((length + (count - 1) * OVERLAP_PX) / count / TILE_STEP_PX) * TILE_STEP_PX
     starts = [round(k * (length - side) / (count - 1)) for k in range(count)] if count > 1 else [0]
-    seams = [-math.inf, *((a + side + b) / 2 for a, b in zip(starts, starts[1:], strict=False)), math.inf]
+    seams = [-math.inf, *((a + side + b) / 2 for a, b in pairwise(starts)), math.inf]
     return [(at, at + side, seams[k] - SEAM_SLACK_PX, seams[k + 1] + SEAM_SLACK_PX) for k, at in enumerate(starts)]
 
 

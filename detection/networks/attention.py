@@ -25,9 +25,8 @@ class CoordinateAttention(nn.Module):
         height = x.shape[2]
         pooled = torch.cat([x.mean(3, keepdim=True), x.mean(2, keepdim=True).transpose(2, 3)], 2)  # (B, C, H + W, 1)
         f = self.squeeze(pooled)
-        gated: Tensor = x * self.lines(f[:, :, :height]).sigmoid()
-        gated = gated * self.columns(f[:, :, height:]).sigmoid().transpose(2, 3)
-        return gated
+        lines, columns = self.lines(f[:, :, :height]), self.columns(f[:, :, height:]).transpose(2, 3)
+        return x * torch.sigmoid(lines) * torch.sigmoid(columns)
 
 
 def _channel_gate(width: int) -> nn.Module:

@@ -31,10 +31,8 @@ class HetConv(nn.Module):
 
 def _outputs() -> tuple[nn.Conv2d, nn.Conv2d]:
     box, stage = nn.Conv2d(WIDTH, 4 * BINS, 1), nn.Conv2d(WIDTH, len(STAGES), 1)
-    assert box.bias is not None and stage.bias is not None
-    with torch.no_grad():
-        box.bias.copy_(-0.5 * torch.arange(BINS).repeat(4))  # start at boxes of a few cells, as berries are
-        stage.bias.fill_(math.log(PRIOR))
+    box.bias = nn.Parameter(-0.5 * torch.arange(BINS).repeat(4))  # start at boxes of a few cells, as berries are
+    stage.bias = nn.Parameter(torch.full((len(STAGES),), math.log(PRIOR)))
     return box, stage
 
 

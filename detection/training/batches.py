@@ -1,6 +1,7 @@
 """Training batches: mosaics of crops, each scaled so that its photo's berries are about the working size."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import cv2
@@ -90,8 +91,8 @@ class Batches:
             [0, int(self.size * rng.uniform(0.3, 0.7)), self.size] if rng.random() < 0.75 else [0, self.size]
             for _ in "xy"
         )
-        for left, right in zip(xs, xs[1:], strict=False):
-            for top, bottom in zip(ys, ys[1:], strict=False):
+        for left, right in pairwise(xs):
+            for top, bottom in pairwise(ys):
                 pixels, berries = self._crop(rng, self._pick(rng, complete), right - left, bottom - top)
                 canvas[top:bottom, left:right] = _relit(rng, pixels)
                 found.append(berries.moved(offset=(left, top)))

@@ -9,16 +9,13 @@ import yaml
 
 from detection.berries import STAGES, Berries
 from detection.media.photos import PHOTO_SUFFIXES, Photo, PhotoError, open_photo
+from detection.training.errors import DataError
 
 STAGE_OF_NAME = {
     **dict.fromkeys(("immature", "unripe", "green"), 0),
     **dict.fromkeys(("semiripe", "semimature", "halfripe", "pink"), 1),
     **dict.fromkeys(("ripe", "mature", "blue"), 2),
 }
-
-
-class DataError(Exception):
-    """A data set that cannot be used; the message names the file and the cause."""
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def unbiased_score(pairs: list[Pair]) -> float:
     """The threshold at which as many berries are found as were labelled."""
     scores = np.sort(np.concatenate([found.scores for found, _ in pairs]))[::-1]
     wanted = min(len(scores), sum(len(true) for _, true in pairs))
-    return round(float(scores[wanted - 1]), 3) if wanted else 0.5
+    return max(0.02, round(float(scores[wanted - 1]), 3)) if wanted else 0.5
 
 
 def figures(pairs: list[Pair], min_score: float) -> dict[str, float]:

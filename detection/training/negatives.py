@@ -1,4 +1,4 @@
-"""Drawn pictures without berries. Labelled sets rarely show the sky, gravel, clothes or signs that a farm's photos do."""
+"""Drawn pictures without berries. Labelled sets rarely show the sky, gravel, clothes and signs of a real farm."""
 
 import cv2
 import numpy as np
@@ -28,7 +28,7 @@ def draw_clutter(rng: np.random.Generator, size: int = 320) -> NDArray[np.uint8]
     for _ in range(rng.choice([0, 10, 60, 300])):
         x, y = (int(v) for v in rng.integers(0, size, 2))
         reach, colour = int(np.exp(rng.uniform(1.4, 4))), palette[rng.integers(len(palette))]
-        corners = (rng.normal(0, reach / 2, (rng.integers(3, 12), 2)) + (x, y)).astype(np.int32)
+        corners = rng.normal((x, y), reach / 2, (rng.integers(3, 12), 2)).astype(np.int32)
         match rng.integers(6):
             case 0:
                 cv2.rectangle(picture, (x, y), (x + reach, y + int(rng.integers(2, 2 * reach))), colour, -1)

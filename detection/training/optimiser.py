@@ -1,5 +1,7 @@
 """Muon for the weight matrices and Adam for the rest, which gets further in a short run than Adam alone."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -47,12 +49,10 @@ class Optimiser:
         self.adam.step()
         self.adam.zero_grad()
 
-    def state_dict(self) -> dict[str, object]:
+    def state_dict(self) -> dict[str, Any]:
         return {"momenta": self.momenta, "adam": self.adam.state_dict()}
 
-    def load_state_dict(self, state: dict[str, object]) -> None:
-        momenta, adam = state["momenta"], state["adam"]
-        assert isinstance(momenta, list) and isinstance(adam, dict)
-        for momentum, saved in zip(self.momenta, momenta, strict=True):
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for momentum, saved in zip(self.momenta, state["momenta"], strict=True):
             momentum.copy_(saved)
-        self.adam.load_state_dict(adam)
+        self.adam.load_state_dict(state["adam"])

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from detection.inference.contrast import equalised
 from detection.inference.suppression import berry_scores, suppress
 from detection.inference.tiling import candidates_in
 from detection.training.batches import Batches, Picture
-from detection.training.dataset import DataError, Labelled
+from detection.training.dataset import Labelled
+from detection.training.errors import DataError
 from detection.training.metrics import figures, unbiased_score
 from detection.training.models import KINDS, Model
 from detection.training.optimiser import Optimiser
@@ -37,7 +38,6 @@ class Schedule:
     rate: float = 0.003
     frozen: float = 0.0  # the share of the run, from its start, in which the backbone stays as it is
     seed: int = 0
-    compiled: bool = False
 
     def progress(self, step: int, seconds: float) -> float:
         return step / self.steps if self.steps else seconds / 60 / (self.minutes or 1)
@@ -95,7 +95,6 @@ class Trainer:
             train, partial, berry_px=design.berry_px, clahe=design.clahe, size=schedule.size, seed=schedule.seed
         )
         pictures = [Picture.load(item, design.berry_px, enlarge=True) for item in val]
-        forward = torch.compile(network, dynamic=False) if schedule.compiled else network
         averaged, current = (
             [tensor for tensor in module.state_dict().values() if tensor.is_floating_point()]
             for module in (self.average.network, network)
@@ -106,7 +105,7 @@ class Trainer:
         try:
             while not schedule.ended(self.step, self.seconds):
                 progress = schedule.progress(self.step, self.seconds)
-                losses.append(self._learn(forward, batches, progress))
+                losses.append(self._learn(batches, progress))
                 self.step += 1
                 torch._foreach_lerp_(averaged, current, 1 / min(AVERAGED_STEPS, 1 + self.step / 20))
                 self.seconds = time.monotonic() - started
@@ -120,14 +119,14 @@ class Trainer:
             raise
         return self.average
 
-    def _learn(self, forward: Callable[[Tensor], object], batches: Batches, progress: float) -> float:
+    def _learn(self, batches: Batches, progress: float) -> float:
         network, frozen = self.model.network, progress < self.schedule.frozen
         network.train()
         network.get_submodule("backbone").train(not frozen).requires_grad_(not frozen)
         torch.manual_seed(self.schedule.seed * 1_000_003 + self.step)
         batch = batches.batch(self.step, self.schedule.batch).to(self.device)
         with self._autocast():
-            output = forward(batch.images)
+            output = network(batch.images)
         loss = KINDS[self.model.design.network].loss(output, batch)
         loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT, error_if_nonfinite=True, foreach=True)

@@ -1,0 +1,65 @@
+"""One training run from end to end: the data, the loop with its progress, and the exported result."""
+
+import json
+import random
+from dataclasses import asdict
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from detection.training.dataset import Labelled, read_split
+from detection.training.errors import DataError
+from detection.training.export import export
+from detection.training.models import Model
+from detection.training.trainer import Schedule, Trainer
+
+HELD_OUT_SHARE = 0.2
+LOG_EVERY_STEPS = 50
+
+
+def train_and_val(data: Path) -> tuple[list[Labelled], list[Labelled]]:
+    """A set that names no `val` has a fifth of its pictures held out, the same ones each time."""
+    train, val = read_split(data, "train"), read_split(data, "val")
+    if not val:
+        val = random.Random(0).sample(train, round(len(train) * HELD_OUT_SHARE))
+    held = {item.path.resolve() for item in val}
+    train = [item for item in train if item.path.resolve() not in held]
+    if not train:
+        raise DataError(f"{data} has no `train` pictures apart from those in `val`.")
+    return train, val
+
+
+def run(model: Model, data: Path, folder: Path, schedule: Schedule, *, name: str, partial: Path | None = None) -> Path:
+    """Trains, or resumes, the run in `folder` and returns its exported model."""
+    train, val = train_and_val(data)
+    _claim(folder, {"data": str(data.resolve()), "seed": schedule.seed, **asdict(model.design)})
+    trainer = Trainer(model, folder, schedule)
+    console = Console(stderr=True, markup=False)
+    console.print(f"{len(train)} pictures to learn from, {len(val)} held out; on {trainer.device}, step {trainer.step}")
+    columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
+    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+        task = bar.add_task("reading the pictures", total=1)
+
+        def report(progress: float, latest: dict[str, float]) -> None:
+            line = f"step {latest['step']}, loss {latest['loss']:.3f}"
+            if "ap50_any_berry" in latest:
+                line += f", AP50 {latest['ap50_any_berry']:.3f} on val"
+            bar.update(task, completed=progress, description=line)
+            if not console.is_terminal and latest["step"] % LOG_EVERY_STEPS == 0:
+                console.print(f"{progress:.0%}: {line}")
+
+        trainer.run(train, val, read_split(partial, "train") if partial else [], report)
+    export(Model.load(folder), folder / "model.onnx", name, val)
+    return folder / "model.onnx"
+
+
+def _claim(folder: Path, identity: dict[str, object]) -> None:
+    """A folder resumes only the run that it holds."""
+    file = folder / "run.json"
+    if (folder / "state.pt").exists() and file.exists():
+        held = json.loads(file.read_bytes())
+        if changed := [key for key, value in json.loads(json.dumps(identity)).items() if held.get(key) != value]:
+            raise DataError(f"{folder} holds a run with another {' and '.join(changed)}. Choose a new --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(identity, indent=2), encoding="utf-8")
