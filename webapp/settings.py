@@ -99,7 +99,11 @@ else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "bluecast.sqlite3"}}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # IMMEDIATE makes a writer wait its turn at BEGIN; a deferred one fails at once with "database is locked".
-    DATABASES["default"]["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 60}
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "accounts.User"
@@ -161,6 +165,7 @@ DEFAULT_FROM_EMAIL = env.str("BLUECAST_MAIL_FROM", f"Bluecast <bluecast@{urlspli
 CELERY_BROKER_URL = env.str("REDIS_URL", "") or "filesystem://"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if CELERY_BROKER_URL == "filesystem://":
+    CELERY_BROKER_TRANSPORT = "webapp.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(DATA_DIR / "broker/messages"),
         "data_folder_out": str(DATA_DIR / "broker/messages"),

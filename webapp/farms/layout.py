@@ -17,13 +17,17 @@ from webapp.farms.validation import check_fields
 MAX_ROWS_AT_ONCE = 2000
 
 
-def stamp(block_ids: Iterable[int]) -> None:
-    """Marks blocks as having new evidence, and locks them until the transaction ends.
+def lock_farm(farm_id: int) -> None:
+    """Makes other writers to this farm wait until the transaction ends, as SQLite does for all farms.
 
-    Always in the order of their ids, so that two writers cannot each wait for the other.
+    Call it first: totals computed beside another writer would miss its observations.
     """
-    for block_id in sorted(set(block_ids)):
-        Block.objects.filter(pk=block_id).update(evidence_stamp=F("evidence_stamp") + 1)
+    list(Farm.objects.filter(pk=farm_id).select_for_update(no_key=True).values_list("pk"))
+
+
+def stamp(block_ids: Iterable[int]) -> None:
+    """Marks blocks as having new evidence."""
+    Block.objects.filter(pk__in=set(block_ids)).update(evidence_stamp=F("evidence_stamp") + 1)
 
 
 def stamp_farm(farm: Farm) -> None:
@@ -58,6 +62,7 @@ def create_farm(*, name: str, timezone: str, owner: User | None, **details: Any)
 
 @transaction.atomic
 def update_farm(farm: Farm, **changes: Any) -> Farm:
+    lock_farm(farm.pk)
     before = Farm.objects.get(pk=farm.pk)
     farm.save(update_fields=_change(farm, changes))
     if (farm.timezone, farm.latitude) != (before.timezone, before.latitude):
@@ -74,6 +79,7 @@ def _refuse_twin_block(block: Block) -> None:
 
 @transaction.atomic
 def create_block(*, farm: Farm, name: str, **details: Any) -> Block:
+    lock_farm(farm.pk)
     block = Block(farm=farm, name=name, **details)
     prepare(block)
     _refuse_twin_block(block)
@@ -83,6 +89,7 @@ def create_block(*, farm: Farm, name: str, **details: Any) -> Block:
 
 @transaction.atomic
 def update_block(block: Block, **changes: Any) -> Block:
+    lock_farm(block.farm_id)
     fields = _change(block, changes)
     _refuse_twin_block(block)
     block.save(update_fields=fields)
@@ -111,6 +118,7 @@ def save_rows(*, block: Block, rows: Sequence[Row]) -> list[Row]:
     """Creates the new rows and updates the others, all or nothing."""
     if not rows:
         return []
+    lock_farm(block.farm_id)
     stamp([block.pk])
     changed = {row.pk: row for row in rows if row.pk}
     taken = {key for pk, key in block.rows.values_list("pk", "key") if pk not in changed}
@@ -136,6 +144,7 @@ def update_row(row: Row, **changes: Any) -> Row:
 
 @transaction.atomic
 def delete_row(row: Row) -> None:
+    lock_farm(row.block.farm_id)
     stamp([row.block_id])
     try:
         row.delete()

@@ -22,6 +22,7 @@ class Covering(models.Model):
     bushes = models.FloatField(_("bushes"), null=True, blank=True, validators=between(0.01, MAX_COVERAGE))
     metres = models.FloatField(_("metres of row"), null=True, blank=True, validators=between(0.01, MAX_COVERAGE))
     time_known = models.BooleanField(default=True)  # when only the day is known, the time is the farm's noon
+    offset_known = models.BooleanField(default=True)  # false for a wall-clock time, read in the farm's zone
     camera = models.CharField(max_length=SET_UP_LENGTH, blank=True)  # or the device's name
     latitude = models.FloatField(null=True, blank=True)
     longitude = models.FloatField(null=True, blank=True)
