@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import av
 import numpy as np
@@ -19,7 +19,6 @@ from detection.media.errors import VideoError as VideoError
 from detection.media.geometry import is_sideways, turn_upright
 from detection.media.photos import Source
 
-VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".m4v"})
 MAX_VIDEO_BYTES = 16_000_000_000  # a GoPro chapter is at most 12 GB
 MAX_FRAME_PIXELS = 36_000_000  # 8K
 MAX_SECONDS = 4 * 3600
@@ -104,23 +103,6 @@ class Frame:
 def open_video(source: Source) -> Video:
     """Reads the header and the first frame. An open file has to stay open for as long as frames are read."""
     return Video(source)
-
-
-def chapter_of(name: str) -> tuple[str, int] | None:
-    """The recording and the chapter that a GoPro file name gives: GX020145.MP4 is ("GX0145", 2)."""
-    match = re.fullmatch(r"(G[HXP])(\d\d)(\d{4})|GOPR(\d{4})", PurePath(name).stem.upper())
-    if match is None:
-        return None
-    return (f"GP{match[4]}", 0) if match[4] else (match[1] + match[3], int(match[2]))
-
-
-def group_chapters(paths: Iterable[Path]) -> list[list[Path]]:
-    """The files of each recording, in playing order. Any other file stands alone."""
-    recordings: dict[object, list[Path]] = {}
-    for path in dict.fromkeys(paths):
-        chapter = chapter_of(path.name)
-        recordings.setdefault((path.parent, chapter[0], path.suffix.lower()) if chapter else path, []).append(path)
-    return [sorted(files, key=lambda path: chapter_of(path.name) or ("", 0)) for files in recordings.values()]
 
 
 @contextmanager

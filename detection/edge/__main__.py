@@ -1,0 +1,3 @@
+from detection.edge.cli import app
+
+app(prog_name="bluecast-edge")

@@ -1,0 +1,61 @@
+"""The model that the device counts with. A new one replaces it only after it has run here."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from detection.edge.errors import EdgeError, Outage
+from detection.edge.queue import Queue
+from detection.inference.manifest import MAX_MODEL_BYTES, STARTER, ModelError, load_manifest
+
+if TYPE_CHECKING:
+    from detection.edge.site import Site
+
+
+def current_model(queue: Queue) -> Path:
+    folder = queue.noted("model")
+    return queue.folder / "models" / str(folder) / "model.onnx" if folder else STARTER
+
+
+def update_model(queue: Queue, site: "Site") -> bool:
+    """Whether the farm's model was new and is now in use. Raises EdgeError if it is new and does not work here."""
+    sha256, size, manifest = site.model()
+    current = current_model(queue)
+    if manifest == json.loads(current.with_suffix(".json").read_bytes()):
+        queue.note("refused model", None)
+        return False
+    if (queue.noted("refused model") or {}).get("manifest") == manifest:
+        return False
+    if size > MAX_MODEL_BYTES:
+        raise EdgeError(f"The farm's model is over the limit of {MAX_MODEL_BYTES // 10**6} MB.")
+
+    from detection.inference.trial import try_model
+
+    models = queue.folder / "models"
+    models.mkdir(exist_ok=True)
+    for folder in models.iterdir():  # the model before this one, and any download that was cut short
+        if folder != current.parent:
+            shutil.rmtree(folder)
+    candidate = Path(tempfile.mkdtemp(prefix=f"{sha256[:12]}-", dir=models)) / "model.onnx"
+    site.download_model(candidate, size)
+    if hashlib.sha256(candidate.read_bytes()).hexdigest() != sha256:
+        raise Outage("The downloaded model does not match its checksum.")
+    candidate.with_suffix(".json").write_text(json.dumps(manifest))
+    try:
+        try_model(candidate)
+    except ModelError as error:
+        queue.note("refused model", {"manifest": manifest, "reason": str(error)})
+        raise EdgeError(f"The farm's new model does not run here, so the old one stays: {error}") from error
+    for path in candidate.parent.iterdir():  # on the disk before the queue points at it
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+    queue.note("model", candidate.parent.name)
+    return True
+
+
+def model_name(queue: Queue) -> str:
+    return load_manifest(current_model(queue)).name
