@@ -5,6 +5,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from tests.needs import missing
+from tests.site import Site
 from webapp.accounts.models import User
 from webapp.farms import layout
 from webapp.farms.models import Membership, Role
@@ -84,3 +85,22 @@ def block(farm):
 @pytest.fixture
 def rows(block):
     return layout.add_rows(block=block, first=1, last=3, plants=120, length_m=96)
+
+
+@pytest.fixture
+def count_photos(db):
+    """Works through the photo queue in this process, with the real detector."""
+    from workers import analysis, detectors
+
+    detectors.detector_for.cache_clear()  # ids come round again when a test's transaction is rolled back
+    return lambda: analysis.work_through("photo")
+
+
+@pytest.fixture
+def site(tmp_path):
+    """A real `bluecast serve`, workers and all, on a fresh data folder."""
+    running = Site(tmp_path / "site")
+    try:
+        yield running.start()
+    finally:
+        running.stop()

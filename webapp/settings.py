@@ -26,6 +26,7 @@ ALLOWED_HOSTS += env.list("BLUECAST_ALLOWED_HOSTS", default=[])
 HTTPS = SITE_URL.startswith("https://")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
+TRUSTED_PROXY = env.str("BLUECAST_TRUSTED_PROXY", "")  # whose X-Forwarded-For names the visitor
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
 # Browsers ignore this header on plain HTTP, as on a farm's own network, and log an error about it.
 SECURE_CROSS_ORIGIN_OPENER_POLICY = "same-origin" if HTTPS else None

@@ -1,6 +1,9 @@
 from django.urls import include, path
 
+from webapp.operations.health import healthz
+
 urlpatterns = [
+    path("healthz", healthz, name="healthz"),
     path("api/v1/", include("webapp.reports.api_urls")),
     path("", include("webapp.accounts.urls")),
     path("", include("webapp.farms.urls")),

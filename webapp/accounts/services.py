@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.core.management import call_command
 from django.db import transaction
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
@@ -32,6 +33,10 @@ def create_first_owner(*, token: str, email: str, password: str, name: str = "",
     if not used or not needs_setup():
         raise ValidationError(_("This set-up link has been used or replaced."))
     return User.objects.create_superuser(email, password, name=name, language=language)
+
+
+def forget_old_sessions() -> None:
+    call_command("clearsessions")
 
 
 def throttled_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:

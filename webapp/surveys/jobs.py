@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from webapp.farms.layout import lock_farm
 from webapp.farms.models import Farm
 from webapp.surveys.models import Analysis, DetectorModel, Photo, Video
 from webapp.tasks import wake
@@ -50,6 +51,7 @@ def active_detector(farm: Farm) -> DetectorModel | None:
 @transaction.atomic
 def enqueue(upload: Photo | Video, *, background: bool = False) -> Analysis:
     """Queues the upload for the farm's active model, starting over if that model has looked at it before."""
+    lock_farm(upload.farm_id)
     lane = Lane.PHOTO if isinstance(upload, Photo) else Lane.VIDEO
     now = timezone.now()
     start = {"state": State.WAITING, "attempts": 0, "claim": None, "failure": "", "progress": 0}

@@ -7,6 +7,7 @@ import math
 import threading
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import PureWindowsPath
 from typing import IO, NamedTuple
 
@@ -26,7 +27,7 @@ from webapp.surveys import jobs
 from webapp.surveys.counting import changing
 from webapp.surveys.files import PHOTO_FILES, discard, discard_on_commit
 from webapp.surveys.models import Analysis, Observation, Photo, Upload
-from webapp.surveys.observations import CLOCK_LEEWAY, check_moment, remove_observations
+from webapp.surveys.observations import check_moment, remove_observations
 from webapp.surveys.reasons import explain
 
 PREVIEW_PX, THUMBNAIL_PX = 2560, 400
@@ -121,7 +122,8 @@ def _store(photo: Photo, files: dict[str, IO[bytes]]) -> Accepted:
 def _fill_in(twin: Photo, again: Photo) -> Photo:
     def gaps(photo: Photo) -> list[str]:
         fields = []
-        if again.block_id and (not photo.block_id or (photo.block_id == again.block_id and not photo.row_id)):
+        gains_row = again.row_id and not photo.row_id and again.block_id == photo.block_id
+        if gains_row or (again.block_id and not photo.block_id):
             fields += ["block", "row"]
         if again.day and not photo.day:
             fields += ["captured_at", "day", "time_known", "offset_known"]
@@ -162,9 +164,8 @@ def _set_time(upload: Upload, when: dt.date) -> None:
 
 
 def _date_from(photo: Photo, taken_at: dt.datetime | None, day: dt.date | None, fallback: dt.date | None) -> None:
-    latest = timezone.now() + CLOCK_LEEWAY
     if taken_at and taken_at.year >= FIRST_CAMERA_YEAR:
-        if taken_at.replace(tzinfo=taken_at.tzinfo or photo.farm.zone) < latest:
+        with suppress(ValidationError):  # a camera set to the future has told us nothing
             _set_time(photo, taken_at)
     if day and day != photo.day:
         _set_time(photo, day)
