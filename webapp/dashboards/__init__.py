@@ -1,0 +1,1 @@
+"""Pages that show a farm's results, their charts, and what all pages share."""

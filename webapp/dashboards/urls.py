@@ -1,0 +1,22 @@
+from django.urls import include, path
+
+from webapp.dashboards import plotly_script
+from webapp.dashboards.views import blocks, farms
+
+app_name = "dashboards"
+
+in_farm = [
+    path("", farms.farm, name="farm"),
+    path("blocks/", blocks.blocks, name="blocks"),
+    path("blocks/<int:block_id>/", blocks.block, name="block"),
+    path("blocks/<int:block_id>/stages/", blocks.block_stages, name="block_stages"),
+    path("rows/<int:row_id>/", blocks.row, name="row"),
+    path("rows/<int:row_id>/stages/", blocks.row_stages, name="row_stages"),
+]
+
+urlpatterns = [
+    path("", farms.home, name="home"),
+    path("farms/", farms.farms, name="farms"),
+    path("farms/<int:farm_id>/", include(in_farm)),
+    path(f"plotly-{plotly_script.VERSION}.js", plotly_script.plotly_script, name="plotly"),
+]

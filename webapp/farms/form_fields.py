@@ -1,0 +1,95 @@
+"""What the forms of every app share: days, measures in the farm's units, and a block with one of its rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext_lazy as _
+
+from webapp.farms.models import Farm, Row
+from webapp.farms.units import Unit, number_text
+
+SHOWN_DECIMALS = 3
+
+
+@contextmanager
+def errors_into(form: forms.BaseForm) -> Iterator[None]:
+    """Shows a service's refusal on the form: beside its field where the form has one, otherwise at the top."""
+    try:
+        yield
+    except ValidationError as error:
+        for name, problems in error.update_error_dict({}).items():
+            form.add_error(name if name in form.fields else None, ValidationError(problems))
+
+
+class DayInput(forms.DateInput):
+    """The browser's own date picker, which speaks ISO in every language."""
+
+    input_type = "date"
+
+    def __init__(self, attrs: dict[str, Any] | None = None) -> None:
+        super().__init__(attrs, format="%Y-%m-%d")
+
+
+class MeasureField(forms.FloatField):
+    """Typed in `unit` and cleaned to metric. `metric` (the stored value) and `limits` are metric too."""
+
+    def __init__(
+        self, *, label: str, unit: Unit, limits: tuple[float, float], metric: float | None = None, **options: Any
+    ) -> None:
+        self.unit, self.limits, self.metric = unit, limits, metric
+        shown = None if metric is None else round(unit.from_metric(metric), SHOWN_DECIMALS)
+        super().__init__(label=f"{label} ({unit.symbol})", initial=shown, **options)
+        self.widget.attrs["inputmode"] = "decimal"
+
+    def clean(self, value: Any) -> float | None:
+        typed: float | None = super().clean(value)
+        if typed is None:
+            return None
+        if typed == self.initial:
+            return self.metric  # converting a rounded figure back would change it on every save
+        low, high = self.limits
+        if not low <= self.unit.to_metric(typed) <= high:
+            limits = {"low": number_text(self.unit.from_metric(low), 2), "high": self.unit.text(high)}
+            raise ValidationError(_("Enter a value from %(low)s to %(high)s.") % limits)
+        return self.unit.to_metric(typed)
+
+
+class PlaceForm(forms.Form):
+    """A block and, if known, a row of it. The page needs `rows_by_block(farm)` as the JSON script "rows-by-block"."""
+
+    block = forms.ModelChoiceField(None, label=_("Block"), required=False, empty_label=_("Not sorted yet"))
+    row = forms.ModelChoiceField(
+        None,
+        label=_("Row"),
+        required=False,
+        empty_label=_("Not known"),
+        widget=forms.Select({"data-rows-of": "block"}),
+    )
+
+    def __init__(self, *args: Any, farm: Farm, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.farm = farm
+        block: Any = self.fields["block"]
+        row: Any = self.fields["row"]
+        block.queryset = farm.blocks.all()
+        row.queryset = Row.objects.filter(block__farm=farm)
+        # A farm has thousands of rows; the browser lists those of the chosen block.
+        chosen = self["row"].value()
+        row.widget.choices = [("", row.empty_label), *([(chosen, "…")] if chosen else [])]
+
+    def clean(self) -> dict[str, Any]:
+        answers = self.cleaned_data
+        if answers.get("row") and answers["row"].block != answers.get("block"):
+            self.add_error("row", _("That row is not in the chosen block."))
+        return answers
+
+
+def rows_by_block(farm: Farm) -> dict[int, list[tuple[int, str]]]:
+    rows = defaultdict(list)
+    for block_id, row_id, name in Row.objects.filter(block__farm=farm).values_list("block", "pk", "name"):
+        rows[block_id].append((row_id, name))
+    return dict(rows)

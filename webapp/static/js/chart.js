@@ -1,0 +1,54 @@
+// Draws every [data-chart] from the Plotly figure at its URL. See dashboards/charts.py.
+
+let library;
+
+function loadPlotly(src) {
+  library ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src });
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = (error) => {
+      library = null;
+      reject(error);
+    };
+    document.head.append(script);
+  });
+  return library;
+}
+
+function show(chart, state) {
+  chart.dataset.state = state;
+  for (const part of chart.querySelectorAll("[data-when]")) part.hidden = part.dataset.when !== state;
+}
+
+export async function draw(chart) {
+  show(chart, "loading");
+  try {
+    const [Plotly, response] = await Promise.all([loadPlotly(chart.dataset.plotly), fetch(chart.dataset.chart)]);
+    const figure = await response.json();
+    if (!figure.data.length) return show(chart, "empty");
+    const plot = chart.querySelector(".chart-plot");
+    if (figure.layout.height) plot.style.height = `${figure.layout.height}px`;
+    await document.fonts.ready;
+    show(chart, "drawn");
+    await Plotly.newPlot(plot, figure);
+    plot.on("plotly_click", ({ points }) => {
+      const url = points[0].customdata?.url;
+      if (url) location.assign(url);
+    });
+  } catch {
+    show(chart, "failed");
+  }
+}
+
+const charts = document.querySelectorAll("[data-chart]");
+for (const chart of charts) {
+  chart.querySelector("[data-when=failed] button").addEventListener("click", () => draw(chart));
+  draw(chart);
+}
+
+// Paper is narrower than the screen, and Plotly's own resizing comes too late for it.
+matchMedia("print").addEventListener("change", () => {
+  for (const plot of document.querySelectorAll(".js-plotly-plot")) {
+    window.Plotly.relayout(plot, { width: plot.clientWidth });
+  }
+});
