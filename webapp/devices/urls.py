@@ -1,4 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from webapp.devices import views
 
 app_name = "devices"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("farms/<int:farm_id>/devices/", views.devices, name="list"),
+    path("farms/<int:farm_id>/devices/<int:device_id>/", views.device, name="device"),
+    path("farms/<int:farm_id>/observations/<int:observation_id>/picture", views.picture, name="picture"),
+]

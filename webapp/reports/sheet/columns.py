@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from webapp.farms import units
 from webapp.reports.sheet.grids import MAX_COLUMNS, Cell
 from webapp.reports.sheet.problems import SheetError, shown
 
@@ -25,13 +26,15 @@ def squeezed(text: str) -> str:
 
 @dataclass(frozen=True)
 class Unit:
-    symbol: str
+    scale: units.Unit
     spellings: str
-    factor: float = 1
-    zero: float = 0
+
+    @property
+    def symbol(self) -> str:
+        return self.scale.symbol
 
     def to_metric(self, value: float) -> float:
-        return value if self.factor == 1 else round((value - self.zero) * self.factor, 4)
+        return value if self.scale.size == 1 else round(self.scale.to_metric(value), 4)
 
 
 @dataclass(frozen=True)

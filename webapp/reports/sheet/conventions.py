@@ -12,6 +12,7 @@ from webapp.reports.sheet.grids import Cell
 from webapp.reports.sheet.numbers import Number
 from webapp.reports.sheet.problems import Question, shown
 
+QUESTIONS = ("first", "decimal", "unit", "sheet")
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 

@@ -14,7 +14,7 @@ class SheetError(Exception):
 
 
 class CellError(Exception):
-    """One cell or line is unusable, for the reason given."""
+    """One cell is unusable, for the reason given."""
 
 
 @dataclass(frozen=True)
@@ -32,19 +32,24 @@ class Unanswered(Exception):
 
 @dataclass
 class Problems:
-    """The first problems in line order, and how many there are in all."""
+    """The first problems found, and how many there are in all."""
 
-    listed: list[str] = field(default_factory=list)
+    first: list[tuple[int, str]] = field(default_factory=list)
     count: int = 0
 
-    def add(self, line: int, reason: object) -> None:
+    def add(self, line: int, reason: str) -> None:
         self.count += 1
         if self.count <= PROBLEMS_LISTED:
-            self.listed.append(_("Line %(line)d: %(reason)s") % {"line": line, "reason": reason})
+            self.first.append((line, reason))
+
+    @property
+    def listed(self) -> list[str]:
+        text = _("Line %(line)d: %(reason)s")
+        return [text % {"line": line, "reason": reason} for line, reason in sorted(self.first)]
 
     @property
     def unlisted(self) -> int:
-        return self.count - len(self.listed)
+        return self.count - len(self.first)
 
 
 class BadLines(Exception):

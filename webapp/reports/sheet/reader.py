@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import time
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -16,13 +16,12 @@ from webapp.reports.sheet.conventions import Conventions, proven_marks
 from webapp.reports.sheet.dates import Stamp, When, read_clock, read_stamp
 from webapp.reports.sheet.grids import Cell
 from webapp.reports.sheet.numbers import Number, is_missing, read_number
-from webapp.reports.sheet.problems import BadLines, CellError, Problems, Unanswered, shown
+from webapp.reports.sheet.problems import CellError, Problems, Unanswered, shown
 from webapp.reports.sheet.table import Table, find_table
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
-T = TypeVar("T")
 Values = dict[str, Any]  # by column name; None where the cell is empty or the column absent
 
 
@@ -31,10 +30,10 @@ class Sheet:
     table: Table
     names: list[str]
     meanings: dict[str, dict[Cell, Any]]  # each distinct cell's value, or its CellError
+    problems: Problems = field(default_factory=Problems)
 
-    def each(self, build: Callable[[Values], T]) -> list[T]:
-        """What `build` makes of every line. Raises BadLines for all the bad cells and CellErrors of `build`."""
-        problems, built = Problems(), []
+    def lines(self) -> Iterator[tuple[int, Values]]:
+        """The good lines with their numbers. The others go to `problems`."""
         absent = dict.fromkeys(self.names)
         columns = [map(self.meanings[name].__getitem__, cells) for name, cells in self.table.cells.items()]
         for number, *values in zip(self.table.numbers, *columns, strict=True):
@@ -42,15 +41,9 @@ class Sheet:
             if number in self.table.overflowing:
                 errors = [_("It has more cells than the header. Put quotes around text or numbers with a comma.")]
             if errors:
-                problems.add(number, " ".join(errors))
-                continue
-            try:
-                built.append(build(absent | dict(zip(self.table.cells, values, strict=True))))
-            except CellError as error:
-                problems.add(number, error)
-        if problems.count:
-            raise BadLines(problems)
-        return built
+                self.problems.add(number, " ".join(errors))
+            else:
+                yield number, absent | dict(zip(self.table.cells, values, strict=True))
 
 
 def read_sheet(data: bytes, layouts: Sequence[Layout], answers: Mapping[str, str]) -> Sheet:

@@ -1,0 +1,1 @@
+"""Rows, counts, picks and weather from spreadsheets: all or nothing, and undoable."""
