@@ -1,5 +1,7 @@
 """How well found berries agree with labelled ones."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -54,7 +56,7 @@ def unbiased_score(pairs: list[Pair]) -> float:
     """The threshold at which as many berries are found as were labelled."""
     scores = np.sort(np.concatenate([found.scores for found, _ in pairs]))[::-1]
     wanted = min(len(scores), sum(len(true) for _, true in pairs))
-    return max(0.02, round(float(scores[wanted - 1]), 3)) if wanted else 0.5
+    return max(0.02, math.floor(float(scores[wanted - 1]) * 1000) / 1000) if wanted else 0.5
 
 
 def figures(pairs: list[Pair], min_score: float) -> dict[str, float]:
