@@ -228,7 +228,7 @@ def capture_time(taken_at: datetime | None, modified: float) -> dict[str, Any]:
             return {"captured_at": taken_at.isoformat(), "clock": None}
         reading = Reading(modified, "", 0, vouched_for=False)
     return {
-        "captured_at": (taken_at or datetime.fromtimestamp(modified)).astimezone(UTC).isoformat(),
+        "captured_at": (taken_at or datetime.fromtimestamp(modified, UTC)).astimezone(UTC).isoformat(),
         "clock": asdict(reading),
     }
 

@@ -49,4 +49,4 @@ class Ground:
 
     @staticmethod
     def _distance(keyframe: Keyframe) -> float:
-        return keyframe.view.span(keyframe.to_now(keyframe.view.middle) - keyframe.view.middle)
+        return keyframe.view.moved_by(keyframe.to_now)

@@ -66,8 +66,9 @@ class View:
     def holds(self, points: Points) -> NDArray[np.bool_]:
         return (points.real >= 0) & (points.real < self.width) & (points.imag >= 0) & (points.imag < self.height)
 
-    def span(self, shift: complex) -> float:
-        """A distance in frames: 1 is the picture's width sideways, or its height upwards."""
+    def moved_by(self, motion: Motion) -> float:
+        """How far the middle moves, in frames: 1 is the picture's width sideways, or its height upwards."""
+        shift = complex(motion(self.middle) - self.middle)
         return abs(complex(shift.real / self.width, shift.imag / self.height))
 
 

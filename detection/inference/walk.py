@@ -22,8 +22,10 @@ from detection.media.videos import Frame, Video, VideoError
 KEYFRAME_FROM, KEYFRAME_BY, LAST_STRIP = 0.17, 0.25, 0.02
 # Frames are skipped until the camera should have moved this many frame widths, or this much time has passed.
 LOOK_EVERY_VIEWS, LOOK_EVERY_SECONDS = 0.03, 0.13
+MAX_SKIPPED_FRAMES = 7
+SUDDEN_VIEWS = 0.12  # if it turns out to have moved this far, the skipped frames are looked at after all
 FAINT_SCORE = 0.5  # of the threshold: fainter sightings keep a track together without making it a berry
-RECOGNISE_EVERY_VIEWS, MAX_STRANGE_CHECKS = 0.25, 3
+RECOGNISE_EVERY_VIEWS, MAX_STRANGE_CHECKS = 0.25, 2
 LABEL_EVERY_SECONDS, LABEL_SIDE_PX = 0.5, 1920
 # After a smear or a passing hand the old ground usually returns. It is given up once a new scene has lasted or moved.
 NEW_SCENE_SECONDS, NEW_SCENE_VIEWS = 1.0, 0.1
@@ -47,17 +49,17 @@ def count_recording(
         raise VideoError("mixed_chapters", "These files differ in picture size, so they are not one recording.")
     recording = Recording(first.width, first.height, round(sum(chapter.seconds for chapter in chapters), 3))
     walk = _Walk(recording, detector, min_score)
-    skipped = None
+    skipped: list[Frame] = []
     for frame in _frames(chapters):
         recording.frames += 1
-        if walk.can_skip(frame.seconds):
-            skipped = frame
+        if len(skipped) < MAX_SKIPPED_FRAMES and walk.can_skip(frame.seconds):
+            skipped.append(frame)
         else:
-            skipped = None
-            walk.look(frame)
+            walk.look(frame, skipped)
+            skipped = []
             progress(min(1, frame.seconds / max(recording.seconds, 0.001)))
     if skipped:
-        walk.look(skipped)
+        walk.look(skipped[-1], skipped[:-1])
     walk.finish()
     progress(1)
     return recording
@@ -93,22 +95,26 @@ class _Walk:
         waited = seconds - self.looked_at
         if self.here is None or self.stray or self.unseen >= KEYFRAME_FROM or waited >= LOOK_EVERY_SECONDS:
             return False
-        return self.here.view.span(self.velocity * waited) < LOOK_EVERY_VIEWS
+        return self.here.view.moved_by(Motion(shift=self.velocity * waited)) < LOOK_EVERY_VIEWS
 
-    def look(self, frame: Frame) -> None:
+    def look(self, frame: Frame, skipped: Sequence[Frame] = ()) -> None:
         shot = _Shot(frame, View(frame.grey(self.view_scale)))
+        motion = self.link(self.here, shot) if self.here else None
+        if skipped and (motion is None or shot.view.moved_by(motion) > SUDDEN_VIEWS):
+            for each in (*skipped, frame):
+                self.look(each)
+            return
         self.looked_at = frame.seconds
         self.labels.scan(frame, at_least_after=LABEL_EVERY_SECONDS)
-        if shot.view.is_blank:
-            return
-        if self.here is None:
-            self.start_scene(shot)
-        elif motion := self.link(self.here, shot):
+        if self.here and motion:
             self.advance(self.here, shot, motion)
+        elif shot.view.is_blank:
+            return
+        elif self.here is None:
+            self.start_scene(shot)
         elif self.stray and (motion := self.link(self.stray, shot)):
-            stray, moved = self.stray, shot.view.span(motion(shot.view.middle) - shot.view.middle)
+            stray, moved = self.stray, shot.view.moved_by(motion)
             if moved >= NEW_SCENE_VIEWS or frame.seconds - stray.frame.seconds >= NEW_SCENE_SECONDS:
-                self.recording.breaks.append(round(stray.frame.seconds, 3))
                 self.start_scene(stray)
                 self.advance(stray, shot, motion)
         else:
@@ -134,7 +140,7 @@ class _Walk:
         turning_back = 2 * LAST_STRIP < self.unseen < self.most_unseen - LAST_STRIP
         if self.unseen >= (KEYFRAME_FROM if crisp else KEYFRAME_BY) or turning_back:
             self.take_keyframe(shot)
-        elif view.span(self.since_check(view.middle) - view.middle) >= RECOGNISE_EVERY_VIEWS:
+        elif view.moved_by(self.since_check) >= RECOGNISE_EVERY_VIEWS:
             self.since_check = Motion()
             self.strange_checks = 0 if self.ground.recognises(view) else self.strange_checks + 1
             if self.strange_checks >= MAX_STRANGE_CHECKS:
@@ -159,6 +165,8 @@ class _Walk:
         self.since_check, self.strange_checks = Motion(), 0
 
     def start_scene(self, shot: _Shot) -> None:
+        if self.here:
+            self.recording.breaks.append(round(shot.frame.seconds, 3))
         self.end_scene()
         self.here, self.ground, self.unseen = shot, Ground(), 1
         self.take_keyframe(shot)

@@ -5,18 +5,21 @@ import numpy as np
 
 from detection.media.colour import Pixels
 
+# Above this ratio an average covers about two pixels, as interpolation does in a fifth of the time.
+SLIGHT_SHRINK = 0.75
+
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     """Area-averaged when shrinking. Returns `pixels` itself when it has that size already."""
-    # OpenCV halves several times faster than it averages by any other ratio, so halve while that loses nothing.
+    # OpenCV halves several times faster than it averages by any other ratio. An odd last line is left out.
     while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
-        if pixels.shape[0] % 2 or pixels.shape[1] % 2:
-            break
         half = (pixels.shape[1] // 2, pixels.shape[0] // 2)
-        pixels = np.asarray(cv2.resize(pixels, half, interpolation=cv2.INTER_AREA), np.uint8)
+        pixels = np.asarray(
+            cv2.resize(pixels[: 2 * half[1], : 2 * half[0]], half, interpolation=cv2.INTER_AREA), np.uint8
+        )
     if pixels.shape[:2] == (height, width):
         return pixels
-    method = cv2.INTER_AREA if width * height < pixels.shape[0] * pixels.shape[1] else cv2.INTER_LINEAR
+    method = cv2.INTER_AREA if width < SLIGHT_SHRINK * pixels.shape[1] else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
 
 

@@ -10,9 +10,10 @@ from typing import IO
 
 import numpy as np
 import pillow_heif
+import simplejpeg
 from PIL import Image, ImageFile, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
 from PIL import WebPImagePlugin as _WebP  # noqa: F401  (registered here so that Pillow need not load every plugin)
-from PIL.ExifTags import Base
+from PIL.ExifTags import IFD, Base
 
 from detection.media import colour, exif
 from detection.media.colour import Pixels
@@ -38,6 +39,7 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 
 NOT_A_PHOTO = "This is not a JPEG, PNG, HEIC, WebP or TIFF photo."
 DAMAGED = "The photo is damaged or was cut short while copying. Copy it from the camera again."
+LOST_JPEG_DATA = ("premature end", "bad huffman code", "instead of rst")  # libjpeg's warnings
 DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, LookupError, struct.error)
 
 
@@ -95,6 +97,12 @@ class Photo:
 
     def _decode(self, reduction: int) -> Pixels:
         with _opened(self._source) as image:
+            if (
+                self.format == "JPEG"
+                and image.mode != "CMYK"
+                and (pixels := _decode_jpeg(image, reduction)) is not None
+            ):
+                return pixels
             if reduction > 1:
                 image.draft(None, (max(1, image.width // reduction), max(1, image.height // reduction)))
             image.load()
@@ -160,10 +168,25 @@ def _read_tags(image: Image.Image) -> Image.Exif:
     try:
         # PNG's own getexif decodes the whole picture in search of tags after it.
         tags = Image.Image.getexif(image) if isinstance(image, PngImagePlugin.PngImageFile) else image.getexif()
-        exif.read_time(tags), exif.read_position(tags)
+        for directory in (IFD.Exif, IFD.GPSInfo):
+            tags.get_ifd(directory)
     except (*DECODER_ERRORS, UserWarning):
         return Image.Exif()
     return tags
+
+
+def _decode_jpeg(image: ImageFile.ImageFile, reduction: int) -> Pixels | None:
+    """Straight into an array. None for the oddities that only Pillow's more forgiving decoder reads."""
+    assert image.fp
+    image.fp.seek(0)
+    width, height = (-(-side // reduction) for side in image.size)
+    try:
+        return np.asarray(simplejpeg.decode_jpeg(image.fp.read(), min_width=width, min_height=height, strict=True))
+    except ValueError as error:
+        # Pillow would fill in what is missing with grey, and half of the berries would go uncounted.
+        if any(sign in str(error).lower() for sign in LOST_JPEG_DATA):
+            raise
+        return None
 
 
 def _eight_bit(image: Image.Image) -> Pixels:

@@ -124,6 +124,8 @@ def _opened(source: Source) -> Iterator[tuple[InputContainer, av.VideoStream]]:
             options = {"max_pixels": str(MAX_FRAME_PIXELS)}
             container = stack.enter_context(av.open(file, "r", "mov", options, metadata_errors="replace"))
             stream = container.streams.best("video")
+            if not container.duration and not stream:
+                raise VideoError("damaged", DAMAGED)
             if not isinstance(stream, av.VideoStream) or not stream.codec_context or stream.frames == 1:
                 raise VideoError("not_a_video", NOT_A_VIDEO)
             if stream.codec_context.name not in CODECS:

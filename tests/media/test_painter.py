@@ -16,7 +16,7 @@ def test_each_box_holds_a_berry_of_its_stage_s_colour():
     assert len(berries) == 30
     for (x, y), stage in zip(berries.centres.astype(int), berries.stages, strict=True):
         red, green, blue = np.median(rgb[y - 7 : y + 7, x - 7 : x + 7], axis=(0, 1))
-        assert (green > max(red, blue), min(red, blue) > green, blue > green > red)[stage]
+        assert (green > max(red, blue), min(red, blue) > green, blue > 1.2 * max(green, red))[stage]
 
 
 def test_none_or_too_many_berries_can_be_asked_for():

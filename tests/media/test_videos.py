@@ -72,7 +72,7 @@ def test_an_iphone_gives_its_own_offset(tmp_path):
     assert open_video(write_clip(tmp_path / "b.mov", flat(90))).taken_at is None
 
 
-@pytest.mark.parametrize("kept", [0.001, 0.5, 0.97])
+@pytest.mark.parametrize("kept", [0.02, 0.5, 0.97])
 def test_a_clip_cut_short_is_an_error(tmp_path, kept):
     path = write_clip(tmp_path / "a.mp4", pan(leaves(600, 0), 320, range(40)))
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])

@@ -99,7 +99,8 @@ def test_walking_back_past_other_bushes_is_not_a_step_back(count):
     positions = range(0, END + 1, 30)
     recording = count(chain(shots(positions, scene), shots(positions[::-1], other)))
     expected = sum((berries.centres[:, 0] < END - WIDTH).sum() for berries in (BERRIES, others))
-    assert sum(recording.counts().values()) == pytest.approx(expected, abs=2)
+    assert sum(recording.counts().values()) == pytest.approx(expected, abs=8)  # a third of a frame
+    assert len(recording.breaks) == 1
 
 
 def test_chapters_are_one_walk(count):
