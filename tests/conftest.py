@@ -5,10 +5,13 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from tests.needs import missing
+from tests.photos import jpeg
+from tests.scripted import ScriptedDetector
 from tests.site import Site
 from webapp.accounts.models import User
 from webapp.farms import layout
 from webapp.farms.models import Membership, Role
+from webapp.surveys.photos import accept_photo
 
 ROOT = Path(__file__).resolve().parent.parent
 PASSWORD = "ripe-by-thursday"
@@ -104,3 +107,22 @@ def site(tmp_path):
         yield running.start()
     finally:
         running.stop()
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """Puts a ScriptedDetector in the worker: 6 immature, 1 semi-ripe and 3 ripe unless told otherwise."""
+    detector = ScriptedDetector()
+    monkeypatch.setattr("workers.photos.detector_for", lambda model: detector)
+    return detector
+
+
+@pytest.fixture
+def add_photo(farm, rows):
+    """Uploads painted bush number `seed` to the first row, as one bush."""
+
+    def upload(seed=0, file=None, **details):
+        details = {"farm": farm, "name": "image.jpg", "row": rows[0], "bushes": 1} | details
+        return accept_photo(file=file or jpeg(seed), **details).photo
+
+    return upload

@@ -1,24 +1,24 @@
 """Celery's filesystem transport, made safe for several processes that may be killed at any moment."""
 
+import json
 import time
 import uuid
 from pathlib import Path
 from typing import Any
 
 from kombu.transport import filesystem
-from kombu.utils.json import dumps
 
 
-class Channel(filesystem.Channel):  # type: ignore[misc]
+class Channel(filesystem.Channel):
     # Fan-out keeps a routing file that is unreadable while it is first written. Messages here name their queue.
     supports_fanout = False
 
-    def _put(self, queue: str, payload: dict[str, Any], **_options: Any) -> None:
+    def _put(self, queue: str, message: Any, **_options: Any) -> None:
         """Renames a finished file into place; a worker that read one still being written would crash."""
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4().hex}.draft")
-        draft.write_text(dumps(payload))
+        draft.write_text(json.dumps(message))
         draft.rename(draft.with_suffix(f".{queue}.msg"))
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
+class Transport(filesystem.Transport):
     Channel = Channel

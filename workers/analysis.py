@@ -28,10 +28,10 @@ stopping = threading.Event()
 def work_through(lane: str) -> None:
     global current
     while not stopping.is_set() and (job := jobs.claim(lane)):
-        current = Attempt(job)
+        current = attempt = Attempt(job)
         try:
-            if ending := _try(current):
-                current.lost = True
+            if ending := _try(attempt):
+                attempt.lost = True
                 _insist(ending)
         finally:
             current = None

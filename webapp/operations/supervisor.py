@@ -39,7 +39,7 @@ class Worker:
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "workers", self.queue, str(self._threads)],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=sys.__stderr__,
                 cwd=settings.PACKAGE_DIR.parent,
                 env=os.environ | inherited | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},

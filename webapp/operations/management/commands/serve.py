@@ -27,7 +27,7 @@ WEB_THREADS = 8
 
 
 def lan_addresses() -> list[str]:
-    found = (ipaddress.ip_address(ip.ip) for adapter in ifaddr.get_adapters() for ip in adapter.ips if ip.is_IPv4)
+    found = (ipaddress.ip_address(str(ip.ip)) for adapter in ifaddr.get_adapters() for ip in adapter.ips if ip.is_IPv4)
     return [str(address) for address in found if not address.is_loopback and not address.is_link_local]
 
 
