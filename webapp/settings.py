@@ -163,9 +163,9 @@ vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = env.str("BLUECAST_MAIL_FROM", f"Bluecast <bluecast@{urlsplit(SITE_URL).hostname}>")
 
-CELERY_BROKER_URL = env.str("REDIS_URL", "") or "filesystem://"
+CELERY_BROKER_URL = env.str("REDIS_URL", "") or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
-if CELERY_BROKER_URL == "filesystem://":
+if CELERY_BROKER_URL.startswith("filesystem:"):
     CELERY_BROKER_TRANSPORT = "webapp.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(DATA_DIR / "broker/messages"),

@@ -26,4 +26,4 @@ class Command(SiteCommand):
         lift_lockout(username=user.email.lower())
         secret = [urlsafe_base64_encode(force_bytes(user.pk)), default_token_generator.make_token(user)]
         self.note("The link works once, for three days. If the site has another address, change the link's start.")
-        return f"{settings.SITE_URL}{reverse('accounts:choose_password', args=secret)}"
+        return f"{settings.SITE_URL}{reverse('accounts:reset_confirm', args=secret)}"
