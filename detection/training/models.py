@@ -14,8 +14,10 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from detection.inference.manifest import ModelError
 from detection.networks.bmdnet import BMDNet
+from detection.networks.brdetr import BRDETR
 from detection.training.anchor_loss import anchor_loss
 from detection.training.batches import Batch
+from detection.training.query_loss import query_loss
 
 
 class Kind(NamedTuple):
@@ -25,7 +27,7 @@ class Kind(NamedTuple):
     loss: Callable[[Any, Batch], Tensor]
 
 
-KINDS = {"bmdnet-yolo": Kind(BMDNet, anchor_loss)}
+KINDS = {"bmdnet-yolo": Kind(BMDNet, anchor_loss), "br-detr": Kind(BRDETR, query_loss)}
 
 
 @dataclass(frozen=True)
