@@ -15,7 +15,7 @@ SKINS = (
     ((186, 88, 128), (126, 62, 118)),  # semi-ripe: pink to purple
     ((44, 54, 98), (78, 98, 152)),  # ripe: dark to dusty blue
 )
-BLOOM = np.float32([196, 206, 226])
+BLOOM = np.array([196, 206, 226], np.float32)
 LEAVES = ((44, 88, 38), (122, 162, 74))
 CANES = ((92, 66, 48), (150, 124, 76))
 GROUNDS = (
@@ -61,7 +61,7 @@ class _Picture:
 
     def colour(self, pair: tuple[tuple[int, int, int], tuple[int, int, int]]) -> Floats:
         mix = self.random.random()
-        return (np.array(pair[0]) * (1 - mix) + np.array(pair[1]) * mix + self.random.normal(0, 4, 3)).astype("f4")
+        return np.asarray(np.array([1 - mix, mix]) @ pair + self.random.normal(0, 4, 3), np.float32)
 
     def noise(self, grain_px: float, shape: tuple[int, ...]) -> Floats:
         """Smooth noise in about 0..1."""

@@ -56,7 +56,8 @@ class Post:
 
     def place(self, folders: tuple[str, ...]) -> tuple[str | None, str | None]:
         """Subfolders supply, in order, whichever of block and row the options do not."""
-        names = iter(folders)
+        repeats_block = self.block and len(folders) > 1 and folders[0].casefold() == self.block.casefold()
+        names = iter(folders[1:] if repeats_block else folders)
         return self.block or next(names, None), self.row or next(names, None)
 
 

@@ -64,7 +64,8 @@ class View:
         return float(cv2.norm(cv2.Laplacian(self.grey, cv2.CV_16S), cv2.NORM_L1))
 
     def holds(self, points: Points) -> NDArray[np.bool_]:
-        return (points.real >= 0) & (points.real < self.width) & (points.imag >= 0) & (points.imag < self.height)
+        x, y = points.real, points.imag
+        return np.asarray((x >= 0) & (x < self.width) & (y >= 0) & (y < self.height))
 
     def moved_by(self, motion: Motion) -> float:
         """How far the middle moves, in frames: 1 is the picture's width sideways, or its height upwards."""

@@ -111,7 +111,7 @@ class Recording:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        shaped = {
+        shaped: dict[str, Any] = {
             "ticks": {tick: counts for tick, *counts in data["ticks"]},
             "path": [tuple(point) for point in data["path"]],
             "sightings": [Mark(seconds, RowLabel(*label)) for seconds, label in data["sightings"]],
