@@ -1,7 +1,10 @@
 """Fixes an item's time and coverage once, before it is first sent. After that a change would read as a conflict."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from detection.edge.clock import TOLERANCE_SECONDS, Reading
@@ -18,15 +21,26 @@ OTHER_FARM = "Its QR label belongs to another farm. If it is this farm's row, na
 UNKNOWN_ROW = "The farm has no such block and row. Add it on the site, or correct it with `resend --block --row`."
 
 
+class Row(NamedTuple):
+    name: str
+    plants: int
+
+
 @dataclass(frozen=True)
 class Farm:
     id: str
     zone: ZoneInfo
-    plants: dict[tuple[str, str], int]  # by row_key
+    rows: dict[tuple[str, str], Row]  # by row_key
+
+    def find(self, block: str, row: str) -> Row | None:
+        """Folders are often named "Row 03" for row 3."""
+        bare = re.sub(r"^(row[\s_-]*)?0*(?=\d)", "", row.strip(), flags=re.IGNORECASE)
+        return self.rows.get(row_key(block, row)) or self.rows.get(row_key(block, bare))
 
 
 def row_key(block: str, row: str) -> tuple[str, str]:
-    return block.strip().casefold(), row.strip().casefold()
+    block, row = (unicodedata.normalize("NFKC", name).strip().casefold() for name in (block, row))
+    return block, row
 
 
 def learn_time(queue: Queue, server_time: datetime, reading: Reading) -> None:
@@ -60,8 +74,8 @@ def settle(item: Item, farm: Farm, booted_at: float | None) -> Item:
         return replace(item, reason=NO_ROW)
     if item.label_farm and item.label_farm != farm.id:
         return replace(item, reason=OTHER_FARM)
-    if item.whole_row:
-        if row_key(item.block, item.row) not in farm.plants:
-            return replace(item, reason=UNKNOWN_ROW)
-        item = replace(item, bushes=farm.plants[row_key(item.block, item.row)] or None)
+    if row := farm.find(item.block, item.row):
+        item = replace(item, row=row.name, bushes=row.plants if item.whole_row else item.bushes)
+    elif item.whole_row:  # any other item goes, and the site is the judge of its row
+        return replace(item, reason=UNKNOWN_ROW)
     return replace(item, state=State.READY, reason="", footage=None)

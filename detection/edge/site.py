@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import httpx
 
 from detection.edge.errors import EdgeError, Outage, Refusal
-from detection.edge.settling import Farm, row_key
+from detection.edge.settling import Farm, Row, row_key
 
 TIMEOUT = httpx.Timeout(30, connect=10)
 MAX_RETRY_AFTER_SECONDS = 3600
@@ -64,10 +64,12 @@ class Site:
         """The farm, and the site's time."""
         with self._request("GET", "blocks") as response:
             reply = response.json()
-            plants = {
-                row_key(block["name"], row["name"]): row["plants"] for block in reply["blocks"] for row in block["rows"]
+            rows = {
+                row_key(block["name"], row["name"]): Row(row["name"], row["plants"])
+                for block in reply["blocks"]
+                for row in block["rows"]
             }
-            farm = Farm(str(reply["farm_id"]), ZoneInfo(reply["timezone"]), plants)
+            farm = Farm(str(reply["farm_id"]), ZoneInfo(reply["timezone"]), rows)
             return farm, datetime.fromisoformat(reply["server_time"])
 
     def send(self, observations: list[dict[str, Any]], *, backlog: int, model: str) -> list[tuple[str, str]]:

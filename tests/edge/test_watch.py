@@ -129,7 +129,7 @@ def test_a_camera_s_shot_is_queued_and_its_nights_are_not(edge, bushes, queue, t
 
 
 def test_a_video_in_a_row_s_folder_covers_the_whole_row(edge, site, inbox, film):
-    film("North/3/walk.mp4", SCENE)
+    film("north/Row 03/walk.mp4", SCENE)
     edge("watch", inbox.folder, "--once", "--bushes", "1")
     edge("sync")
     (sent,) = site.stored.values()
