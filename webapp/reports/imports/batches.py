@@ -91,7 +91,7 @@ def _left_out(sheet: Sheet) -> list[str]:
 
 @transaction.atomic
 def undo_import(batch: ImportBatch) -> None:
-    """Removes what the batch added and puts back what it replaced. Raises ValidationError where that would lose data."""
+    """Removes what the batch added and puts back what it replaced. Raises ValidationError if data would be lost."""
     lock_farm(batch.farm_id)
     if ImportBatch.objects.filter(pk=batch.pk, undone_at=None).update(undone_at=timezone.now()):
         IMPORTERS[batch.kind].undo(batch)

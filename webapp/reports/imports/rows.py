@@ -17,6 +17,7 @@ from webapp.reports.imports.headings import BLOCK, LENGTHS, ROW_SPELLINGS
 from webapp.reports.sheet.columns import Column, squeezed
 from webapp.reports.sheet.problems import SheetError, shown
 from webapp.reports.sheet.reader import Sheet, Values
+from webapp.reports.sheet.table import TOTAL
 
 MAX_BLOCKS = 2000
 MAX_ROWS = 100_000
@@ -62,6 +63,9 @@ def load(batch: ImportBatch, sheet: Sheet) -> list[str]:
             by_block[name_key(line["block"])].append((number, line))
     places = Places(batch.farm)
     for key, lines in by_block.items():
+        if key not in places.blocks and (doubt := _doubt(lines[0][1], by_block.keys() | places.blocks.keys())):
+            sheet.problems.add(lines[0][0], doubt)
+            continue
         try:
             block = _save_block(batch, sheet, places.blocks.get(key), lines)
             _save_rows(batch, sheet, places, block, lines)
@@ -71,10 +75,23 @@ def load(batch: ImportBatch, sheet: Sheet) -> list[str]:
 
 
 def _problem(line: Values) -> str:
-    if not line["row"] and (line["plants"] is not None or line["length_m"] is not None):
+    # Our own export gives every block's habit. Without it, a lone name is more likely a footnote than a bare block.
+    if not line["row"] and (not line["habit"] or line["plants"] is not None or line["length_m"] is not None):
         return _("%(column)s is empty.") % {"column": "row"}
     if line["habit"] and squeezed(line["habit"]) not in HABITS:
         return _("habit “%(cell)s” is neither deciduous nor evergreen.") % {"cell": shown(line["habit"])}
+    return ""
+
+
+def _doubt(line: Values, keys: set[str]) -> str:
+    """Why a new block may be a slip. Its plants would otherwise go missing from a block's yield, or count twice."""
+    name = line["block"]
+    if line["habit"]:
+        return ""
+    if TOTAL.fullmatch(name):
+        return _("This looks like a line of totals. Remove it, or add a block of this name on the site first.")
+    if name.endswith(".") and name_key(name.rstrip(".")) in keys:
+        return _("block “%(cell)s” also appears without the full stop. Spell it one way.") % {"cell": shown(name)}
     return ""
 
 

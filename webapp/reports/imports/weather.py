@@ -86,6 +86,8 @@ def load(batch: ImportBatch, sheet: Sheet) -> list[str]:
                 sheet.problems.add(known[0].line, in_words(error))
     if sheet.problems.count:
         return []
+    if by_day and not days:
+        raise SheetError(_("No day in the file has both its lowest and its highest temperature."))
     # A fetched day that comes back in an export is not the farm's own record of it.
     stored = set(batch.farm.weather.values_list("day", "tmin_c", "tmax_c"))
     outcomes = record_weather(

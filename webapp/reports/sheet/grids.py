@@ -1,6 +1,5 @@
 """The ways in which a file's bytes can be laid out as lines of cells."""
 
-import codecs
 import csv
 import io
 import warnings
@@ -11,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 from django.utils.translation import gettext as _
 
 from webapp.reports.sheet.problems import SheetError
@@ -27,7 +26,8 @@ MAX_TAGS = 2_000_000
 MAX_LAYOUT_TAGS = 200_000  # styles and the like, of which each tag becomes a large object
 MAX_WORKSHEETS = 200
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel writes in English and Spanish, and everything else writes
+# Tried in this order after the byte order mark. The second is what Excel writes in English and Spanish.
+ENCODINGS = ["utf-8", "cp1252"]
 SEPARATORS = ",;\t|"
 ZIP = b"PK\x03\x04"
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # .xls, and .xlsx with a password
@@ -72,12 +72,7 @@ def _splittings(data: bytes) -> list[Grid]:
         raise _too_long()
     if sum(data.count(separator.encode()) for separator in SEPARATORS) > MAX_CSV_CELLS:
         raise SheetError(_("The file has over %(limit)s cells. Split it.") % {"limit": f"{MAX_CSV_CELLS:,}"})
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise SheetError(_("This is not a CSV or xlsx file. Save the sheet as “CSV UTF-8” and try again."))
-    text = match.output().removeprefix(codecs.BOM_UTF8)
+    text = (UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or "").encode(errors="replace")
     if not text.strip():
         raise SheetError(_("The file is empty."))
     return [Grid(partial(_split, text, separator), separator=separator) for separator in SEPARATORS]

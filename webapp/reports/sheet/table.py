@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from webapp.reports.sheet.columns import Header, Layout, Unit, as_header, squeezed
 from webapp.reports.sheet.grids import BadQuoting, Cell, Grid, grids_of
+from webapp.reports.sheet.numbers import is_missing
 from webapp.reports.sheet.problems import Question, SheetError, Unanswered
 
 LINES_ABOVE_HEADER = 50
@@ -99,9 +100,11 @@ def _took_units(table: Table, cells: list[Cell]) -> bool:
     given = {
         column.name: column.units_by_spelling.get(squeezed(str(cell)))
         for column, cell in zip(columns, cells, strict=True)
-        if column.units and cell
+        if column.units and not is_missing(cell)
     }
-    if not given or any(unit is None or table.units[name] not in (None, unit) for name, unit in given.items()):
+    if not given:
+        return all(map(is_missing, cells))
+    if any(unit is None or table.units[name] not in (None, unit) for name, unit in given.items()):
         return False
     table.units.update(given)
     return True
