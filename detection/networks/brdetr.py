@@ -29,7 +29,7 @@ class Size(NamedTuple):
 
 
 SIZES = {
-    "paper": Size((64, 128, 256, 512), (3, 4, 16, 2), width=256, inner=128, depth=3, heads=8),
+    "paper": Size((64, 128, 256, 512), (4, 4, 16, 3), width=256, inner=128, depth=3, heads=8),
     "small": Size((32, 64, 128, 192), (1, 2, 3, 1), width=64, inner=64, depth=2, heads=4),
 }
 

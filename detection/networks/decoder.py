@@ -1,4 +1,4 @@
-"""RT-DETR's deformable decoder. Boxes are left, top, right and bottom in pixels, and move in units of their own size."""
+"""RT-DETR's deformable decoder. Boxes are left, top, right and bottom in pixels, and move by shares of their size."""
 
 import math
 from typing import NamedTuple

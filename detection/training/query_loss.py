@@ -1,4 +1,4 @@
-"""BR-DETR's loss: Hungarian matching at the encoder and every decoder layer, denoising, and a dense loss beside them."""
+"""BR-DETR's loss: Hungarian matching at the encoder and every decoder layer, denoising, and a dense loss besides."""
 
 from typing import NamedTuple
 

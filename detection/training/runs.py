@@ -1,21 +1,26 @@
 """One training run from end to end: the data, the loop with its progress, and the exported result."""
 
+import hashlib
 import json
 import random
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
+import torch
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from detection.training.dataset import Labelled, read_split
 from detection.training.errors import DataError
 from detection.training.export import export
-from detection.training.models import Model
+from detection.training.models import Design, Model
 from detection.training.trainer import Schedule, Trainer
 
 HELD_OUT_SHARE = 0.2
 LOG_EVERY_STEPS = 50
+MAX_LICENCE_LENGTH = 100
+FINE_TUNING_RATE = 0.0007
+RECOVERY_RATE = 0.002  # after pruning, which leaves more to relearn than new photos do
 
 
 def train_and_val(data: Path) -> tuple[list[Labelled], list[Labelled]]:
@@ -30,10 +35,26 @@ def train_and_val(data: Path) -> tuple[list[Labelled], list[Labelled]]:
     return train, val
 
 
+def fresh(design: Design, seed: int) -> Model:
+    torch.manual_seed(seed)
+    return Model.untrained(design)
+
+
+def licensed(model: Model, licence: str | None, non_commercial: bool) -> Model:
+    """Weights carry the terms of every set that they have learnt from."""
+    design = model.design
+    terms = "; ".join(dict.fromkeys(filter(None, [*design.licence.split("; "), licence])))
+    if len(terms) > MAX_LICENCE_LENGTH:
+        raise DataError(f"The licence {terms!r} is longer than a manifest's {MAX_LICENCE_LENGTH} characters.")
+    commercial_use = design.commercial_use and not non_commercial
+    return replace(model, design=replace(design, licence=terms, commercial_use=commercial_use))
+
+
 def run(model: Model, data: Path, folder: Path, schedule: Schedule, *, name: str, partial: Path | None = None) -> Path:
     """Trains, or resumes, the run in `folder` and returns its exported model."""
     train, val = train_and_val(data)
-    _claim(folder, {"data": str(data.resolve()), "seed": schedule.seed, **asdict(model.design)})
+    identity = {"data": str(data.resolve()), "seed": schedule.seed, **asdict(model.design), "start": _digest(model)}
+    claim(folder / "run.json", identity, begun=(folder / "state.pt").exists())
     trainer = Trainer(model, folder, schedule)
     console = Console(stderr=True, markup=False)
     console.print(f"{len(train)} pictures to learn from, {len(val)} held out; on {trainer.device}, step {trainer.step}")
@@ -54,12 +75,20 @@ def run(model: Model, data: Path, folder: Path, schedule: Schedule, *, name: str
     return folder / "model.onnx"
 
 
-def _claim(folder: Path, identity: dict[str, object]) -> None:
-    """A folder resumes only the run that it holds."""
-    file = folder / "run.json"
-    if (folder / "state.pt").exists() and file.exists():
-        held = json.loads(file.read_bytes())
-        if changed := [key for key, value in json.loads(json.dumps(identity)).items() if held.get(key) != value]:
+def _digest(model: Model) -> str:
+    """Tells apart two starts of one design, such as a model pruned by two methods."""
+    digest = hashlib.sha256()
+    for weight in model.network.parameters():
+        digest.update(weight.detach().cpu().numpy().tobytes())
+    return digest.hexdigest()[:16]
+
+
+def claim(file: Path, identity: dict[str, object], *, begun: bool) -> None:
+    """A folder resumes only the work that it holds, which `file` in it describes."""
+    folder = file.parent
+    if begun and file.exists():
+        asked = json.loads(json.dumps(identity))
+        if changed := [key for key, held in json.loads(file.read_bytes()).items() if asked.get(key) != held]:
             raise DataError(f"{folder} holds a run with another {' and '.join(changed)}. Choose a new --out.")
     folder.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(identity, indent=2), encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The page that `bluecast-model evaluate` writes."""
