@@ -15,6 +15,7 @@ PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 CELERY_BROKER_URL = "memory://localhost"
 CELERY_BROKER_TRANSPORT = "memory"
 CELERY_BROKER_TRANSPORT_OPTIONS = {}
+OPEN_METEO_URL = "unset:"  # no test may reach the real service
 WHITENOISE_AUTOREFRESH = True  # skips the scan of static files that each test client would repeat
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):

@@ -31,7 +31,7 @@ class Site:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data = self.folder / "data"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(OWN)}
-        self.env |= {"BLUECAST_DATA_DIR": str(self.data), **environment}
+        self.env |= {"BLUECAST_DATA_DIR": str(self.data), "BLUECAST_OPEN_METEO_URL": "unset:", **environment}
         self.process = self.url = self.setup_link = None
 
     def run(self, *arguments, check=True, program="bluecast"):

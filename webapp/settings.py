@@ -158,6 +158,8 @@ FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20  # JSON bodies: a device's batch, a reviewed photo
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # a form that ticks every row or photo of a block
 
+OPEN_METEO_URL = env.str("BLUECAST_OPEN_METEO_URL", "")  # a server of one's own, in place of the public ones
+
 MAIL_CONFIGURED = bool(env.str("EMAIL_URL", ""))
 vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
 EMAIL_TIMEOUT = 20
@@ -187,6 +189,7 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "filters": {"brief": {"()": "webapp.logs.Brief"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
@@ -194,6 +197,7 @@ LOGGING = {
         "workers": {"level": env.str("BLUECAST_LOG_LEVEL", "INFO")},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},  # a 404's path may be a mistyped invitation link
+        "django.security.DisallowedHost": {"filters": ["brief"]},
         "waitress.queue": {"level": "ERROR"},  # a burst of uploads is normal
     },
 }

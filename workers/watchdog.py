@@ -55,7 +55,7 @@ def _watch(queue: str) -> None:
         try:
             if trouble := check(queue):
                 logger.error("The %s worker %s, and ends so that another can start.", queue, trouble)
-                os._exit(1)
+                os._exit(os.EX_TEMPFAIL)
         except DatabaseError:
             connection.close()
 

@@ -18,7 +18,7 @@ from detection.inference.cores import usable_cores
 logger = logging.getLogger(__name__)
 
 SILENCE_S = 60.0  # a worker's pulse beats every second, even in the middle of a job
-RESTART_PAUSE_S = 2.0  # between starts, so that a worker that cannot start does not spin
+RESTART_PAUSE_S = 2.0  # between starts; it doubles for a worker that cannot start, up to 16 times this
 GRACE_S = 5.0
 
 
@@ -30,18 +30,22 @@ class Worker:
 
     def __init__(self, queue: str, threads: int) -> None:
         self.queue, self._threads = queue, threads
+        self.false_starts = 0  # in a row: ended by an exception before its first pulse
         self._start()
 
     def _start(self) -> None:
         self._line, theirs = socket.socketpair()
         self._line.setblocking(False)
         inherited = {"BLUECAST_DATA_DIR": str(settings.DATA_DIR), "BLUECAST_URL": settings.SITE_URL}
+        root = settings.PACKAGE_DIR.parent
+        # A checkout runs without being installed; anywhere else the folder must not lead the import path.
+        python = [sys.executable] if (root / "manage.py").exists() else [sys.executable, "-P"]
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "workers", self.queue, str(self._threads)],
+                [*python, "-m", "workers", self.queue, str(self._threads)],
                 stdin=theirs.fileno(),
                 stdout=sys.__stderr__,
-                cwd=settings.PACKAGE_DIR.parent,
+                cwd=root,
                 env=os.environ | inherited | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
                 start_new_session=True,  # Ctrl-C reaches only the supervisor, which ends the workers in order
             )
@@ -51,12 +55,13 @@ class Worker:
         now = time.monotonic()
         with suppress(OSError):
             if self._line.recv(4096):
-                self._heard = now
+                self._heard, self.false_starts = now, 0
         if self.process.poll() is None and now - self._heard > SILENCE_S:
             logger.warning("The %s worker has frozen.", self.queue)
             self.process.kill()
             self.process.wait()
-        if self.process.poll() is not None and now - self._started > RESTART_PAUSE_S:
+        if self.process.poll() is not None and now - self._started > RESTART_PAUSE_S * 2 ** min(self.false_starts, 4):
+            self.false_starts += self.process.returncode == 1 and self._heard == self._started
             logger.warning("The %s worker ended with status %s; starting another.", self.queue, self.process.returncode)
             self._line.close()
             self._start()

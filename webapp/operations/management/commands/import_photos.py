@@ -122,6 +122,8 @@ class Command(SiteCommand):
                 if not supervisor.workers and began < since and jobs.due(lane, since).exists() and not busy.exists():
                     supervisor.start(lane.value)
                 supervisor.tend()
+                if any(worker.false_starts > 1 for worker in supervisor.workers):
+                    raise CommandError("No worker can start, for the cause above. The photos stay queued.")
                 time.sleep(0.2)
 
     def _report(self, ids: list[int]) -> None:
