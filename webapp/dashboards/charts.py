@@ -19,7 +19,14 @@ INK, MUTED, GRID, BRAND = "#191b33", "#52556b", "#e9e7df", "#343ca3"  # as in cs
 DAY_MS = 86_400_000  # Plotly's unit on a date axis
 
 # Fixed ranges let a thumb scroll past a chart without zooming it.
-AXIS = {"automargin": True, "fixedrange": True, "gridcolor": GRID, "linecolor": GRID, "zeroline": False}
+AXIS = {
+    "ticklabelstandoff": 6,
+    "automargin": True,
+    "fixedrange": True,
+    "gridcolor": GRID,
+    "linecolor": GRID,
+    "zeroline": False,
+}
 LAYOUT = {
     "font": {"family": "Figtree, system-ui, sans-serif", "size": 13, "color": MUTED},
     "margin": {"l": 8, "r": 12, "t": 8, "b": 8},

@@ -24,7 +24,7 @@ def place_by_folders(farm: Farm, path: str, block: Block | None, row: Row | None
             row = named_row
         elif named_block and named_block != block and not (block and folder.isdecimal()):
             block, row = named_block, None
-        elif inner and any(character.isdecimal() for character in folder):
+        elif inner and row_in_folder_name(folder).isdecimal():
             row = None  # a row that the block lacks is left to be sorted, not filed under another
     return block, row
 

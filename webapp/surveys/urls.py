@@ -9,6 +9,7 @@ of_photo = [
     path("thumbnail.jpg", photos.picture, {"size": "thumbnail"}, name="thumbnail"),
     path("preview.jpg", photos.picture, {"size": "preview"}, name="preview"),
     path("original", photos.picture, {"size": "original"}, name="original"),
+    path("progress/", photos.progress, name="photo_progress"),
     path("retry/", photos.retry, name="retry"),
     path("count-anyway/", photos.count_anyway, name="count_anyway"),
     path("remove/", photos.remove, name="remove"),

@@ -1,5 +1,6 @@
 """Tags and filters that every template has without loading them."""
 
+import datetime as dt
 from typing import Any
 
 from django import template
@@ -7,6 +8,7 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from webapp.dashboards import navigation as menu
 from webapp.dashboards.stages import STAGE_STYLES, StageStyle
@@ -56,6 +58,14 @@ def distance(metres: Amount, farm: Farm) -> str:
 @register.filter
 def temperature(celsius: Amount, farm: Farm) -> str:
     return units.temperature_unit(farm).text(_known(celsius), 1)
+
+
+@register.filter
+def days_ago(day: dt.date, farm: Farm) -> str:
+    days = (farm.today() - day).days
+    if days <= 0:
+        return _("today")
+    return ngettext("%(days)d day ago", "%(days)d days ago", days) % {"days": days}
 
 
 @register.simple_tag

@@ -27,7 +27,7 @@ def block(request: FarmRequest, farm: Farm, block_id: int) -> HttpResponse:
         "farm": farm,
         "farm_block": block,
         "row_count": block.rows.count(),
-        "plants": block.rows.aggregate(total=Sum("plants"))["total"],
+        "plant_count": block.rows.aggregate(total=Sum("plants"))["total"],
         "selection": selection,
         "progress": jobs.progress(farm),
         "troubles": galleries.troubles(block.photos.all()),

@@ -2,11 +2,9 @@
 
 const POLL_MS = 1500;
 
-function isBeingUsed() {
-  return [...document.querySelectorAll("main input, main textarea")].some(
-    (field) => field.type !== "hidden" && field.value !== field.defaultValue,
-  );
-}
+// A reload must not throw away what someone has begun to fill in.
+let edited = false;
+document.addEventListener("input", () => (edited = true));
 
 export async function follow(region) {
   region.lastAsked = Date.now();
@@ -29,7 +27,7 @@ export async function follow(region) {
     }
   } while (region.querySelector("[data-busy]") || !(asked >= region.lastAsked));
   region.following = false;
-  if ("reloadWhenDone" in region.dataset && !isBeingUsed()) location.reload();
+  if ("reloadWhenDone" in region.dataset && !edited) location.reload();
 }
 
 for (const region of document.querySelectorAll("[data-live]:has([data-busy])")) follow(region);

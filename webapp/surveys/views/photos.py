@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.form_fields import errors_into, rows_by_block
 from webapp.farms.models import Farm
-from webapp.surveys import jobs, photos, reviews
+from webapp.surveys import photos, reviews
 from webapp.surveys.forms import UNKNOWN, PhotoForm
 from webapp.surveys.models import Photo
 
@@ -29,6 +29,7 @@ def photo(request: FarmRequest, farm: Farm, upload_id: int) -> HttpResponse:
     if not (photo.bushes or photo.metres):
         initial["shows"] = UNKNOWN
     form = PhotoForm(request.POST or None, farm=farm, bushes=photo.bushes, metres=photo.metres, initial=initial)
+    form.fields["date"].required = photo.day is not None
     if form.is_bound and Ability.SURVEY not in request.abilities:
         raise PermissionDenied
     if form.is_valid():
@@ -47,9 +48,13 @@ def photo(request: FarmRequest, farm: Farm, upload_id: int) -> HttpResponse:
         "counts": {stage: sum(berry["stage"] == stage for berry in berries) for stage in STAGES},
         "previous": neighbours.filter(pk__lt=photo.pk).last(),
         "next": neighbours.filter(pk__gt=photo.pk).first(),
-        "progress": jobs.progress(farm),
     }
     return render(request, "surveys/photo.html", context)
+
+
+@farm_view(Ability.VIEW)
+def progress(request: FarmRequest, farm: Farm, upload_id: int) -> HttpResponse:
+    return render(request, "surveys/photo_progress.html", {"photo": get_object_or_404(farm.photos, pk=upload_id)})
 
 
 @transaction.atomic
