@@ -21,19 +21,21 @@ INPUT = "pixels"  # (1, height, width, 3) uint8 RGB; the one output is (N, 7): a
 
 def providers(available: list[str], manifest: Manifest) -> list[tuple[str, dict[str, Any]]]:
     """The fastest first. Other providers are left out: Azure's, for one, is in the CPU build and calls a service."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bluecast" / manifest.sha256[:16]
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bluecast"
+    cache /= f"{manifest.sha256[:16]}-{onnxruntime.__version__}"  # an engine serves one model on one runtime
     if TENSORRT in available:
         cache.mkdir(parents=True, exist_ok=True)
-    smallest, largest = (f"{INPUT}:1x{side}x{side}x3" for side in (TILE_STEP_PX, manifest.tile_px))
+    # A profile gives one engine for every tile size. It must name every input of varying size, which BR-DETR also
+    # has inside its graph; there the runtime widens the engine as sizes arrive.
+    sides = (
+        {} if manifest.network == "br-detr" else {"min": TILE_STEP_PX, "opt": manifest.tile_px, "max": manifest.tile_px}
+    )
     options: dict[str, dict[str, Any]] = {
-        # One engine for every tile size, built once per model: without a profile, each new size would rebuild it.
         TENSORRT: {
             "trt_fp16_enable": True,
             "trt_engine_cache_enable": True,
             "trt_engine_cache_path": str(cache),
-            "trt_profile_min_shapes": smallest,
-            "trt_profile_opt_shapes": largest,
-            "trt_profile_max_shapes": largest,
+            **{f"trt_profile_{bound}_shapes": f"{INPUT}:1x{side}x{side}x3" for bound, side in sides.items()},
         },
         CUDA: {"cudnn_conv_algo_search": "HEURISTIC"},  # the default searches exhaustively for each new size
         CPU: {},

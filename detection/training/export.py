@@ -1,6 +1,5 @@
 """A trained model as one ONNX file and its manifest."""
 
-import copy
 import hashlib
 import io
 import warnings
@@ -19,28 +18,28 @@ from detection.training.evaluation import detect_all
 from detection.training.models import Model
 
 OPSET = 18  # TensorRT misreads opset 20's GridSample
-TILE_PX = 768
+TILE_PX = 768  # larger tiles fall out of the processor's cache, and give BR-DETR more queries than TensorRT can rank
 UNTUNED_SCORE = 0.3
 
 
 class Deployed(nn.Module):
     """The graph that every Bluecast model has: (1, H, W, 3) uint8 RGB in, (N, 7) candidates out."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, half: bool) -> None:
         super().__init__()
-        self.network = copy.deepcopy(model.network).cpu()
+        self.network = model.deployed(half=half)
 
     def forward(self, pixels: Tensor) -> Tensor:
         found: Tensor = self.network.candidates(pixels.float().permute(0, 3, 1, 2) / 255)  # type: ignore[operator]
         return found[0]
 
 
-def to_onnx(model: Model) -> onnx.ModelProto:
+def to_onnx(model: Model, *, half: bool = False) -> onnx.ModelProto:
     """By tracing, which takes a tenth of the time of PyTorch's newer exporter."""
     content = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            Deployed(model).eval(),
+            Deployed(model, half).eval(),
             (torch.zeros(1, 128, 160, 3, dtype=torch.uint8),),
             content,  # type: ignore[arg-type]
             dynamo=False,
@@ -52,9 +51,11 @@ def to_onnx(model: Model) -> onnx.ModelProto:
     return onnx.load_from_string(content.getvalue())
 
 
-def export(model: Model, path: Path, name: str, val: list[Labelled], *, min_score: float | None = None) -> Manifest:
+def export(
+    model: Model, path: Path, name: str, val: list[Labelled], *, min_score: float | None = None, half: bool = False
+) -> Manifest:
     """`val` chooses the threshold at which counts are unbiased, and gives the manifest its figures."""
-    content = to_onnx(model).SerializeToString()
+    content = to_onnx(model, half=half).SerializeToString()
     design, size = model.design, model.size()
     manifest = Manifest(
         name=name,
