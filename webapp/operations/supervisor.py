@@ -38,14 +38,12 @@ class Worker:
         self._line.setblocking(False)
         inherited = {"BLUECAST_DATA_DIR": str(settings.DATA_DIR), "BLUECAST_URL": settings.SITE_URL}
         root = settings.PACKAGE_DIR.parent
-        # A checkout runs without being installed; anywhere else the folder must not lead the import path.
-        python = [sys.executable] if (root / "manage.py").exists() else [sys.executable, "-P"]
         with theirs:
             self.process = subprocess.Popen(
-                [*python, "-m", "workers", self.queue, str(self._threads)],
+                [sys.executable, "-m", "workers", self.queue, str(self._threads)],
                 stdin=theirs.fileno(),
                 stdout=sys.__stderr__,
-                cwd=root,
+                cwd=root if (root / "manage.py").exists() else settings.DATA_DIR,  # it leads the import path
                 env=os.environ | inherited | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
                 start_new_session=True,  # Ctrl-C reaches only the supervisor, which ends the workers in order
             )
