@@ -30,7 +30,8 @@ LINKS = [
     [
         Link("dashboards:farm", _("Today"), "today", tab=1),
         Link("dashboards:blocks", _("Blocks"), "blocks", also=("rows/",), tab=2),
-        # Plan (tab=5), Picks (tab=4)
+        Link("forecasts:plan", _("Plan"), "plan", tab=5),
+        Link("forecasts:picks", _("Picks"), "picks", tab=4),
     ],
     [
         Link("surveys:upload", _("Add photos"), "camera", Ability.SURVEY, tab=3),

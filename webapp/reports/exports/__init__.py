@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from webapp.farms.models import Farm
-from webapp.reports.exports import tables
+from webapp.reports.exports import forecast, tables
 from webapp.reports.exports.scope import Scope
 from webapp.reports.writer import Line
 
@@ -29,4 +29,10 @@ EXPORTS = {
     "picks": Export(_("Picks"), _("Every weight that was logged or imported."), tables.PICKS, tables.picks),
     "rows": Export(_("Rows"), _("Blocks and rows, with plants, cultivar and length."), tables.ROWS, tables.rows),
     "weather": Export(_("Weather"), _("Each day's lowest and highest temperature."), tables.WEATHER, tables.weather),
+    "forecast": Export(
+        _("Forecast"), _("Each block's next pick and season, with ranges."), forecast.FORECAST, forecast.forecast
+    ),
+    "packer": Export(
+        _("For the packer"), _("Kilograms by week and cultivar, fresh and process."), forecast.PACKER, forecast.packer
+    ),
 }

@@ -1,0 +1,159 @@
+"""A forecast in plain words, rounded so as not to claim more than it knows."""
+
+import datetime as dt
+import math
+
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext, ngettext, pgettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
+
+from webapp.agronomy.results import DateBasis, Forecast, KgBasis, Range, Status, Window
+from webapp.agronomy.rules import Method, Rules
+from webapp.farms.models import Farm
+from webapp.farms.units import MISSING, number_text, weight_unit
+
+YEAR_GOES_WITHOUT_SAYING = dt.timedelta(days=180)
+
+STATUSES = {
+    Status.NO_DATA: (_("No survey yet"), ""),
+    Status.GREEN: (_("Still green"), ""),
+    Status.EXPECTED: (_("Expected, not yet measured"), "info"),
+    Status.PROVISIONAL: (_("Provisional"), "info"),
+    Status.TRACKING: (_("Following the surveys"), "success"),
+    Status.STALE: (_("Stale"), "warning"),
+    Status.RIPE_MISSING: (_("Picked or lost?"), "warning"),
+    Status.ROLLING: (_("Next two weeks"), "success"),
+    Status.FINISHED: (_("Finished"), ""),
+}
+METHODS = {Method.HAND: _("By hand"), Method.MACHINE: _("By machine")}
+DATE_BASES = {
+    DateBasis.MANAGER: _("Dates rest on the manager's expected start."),
+    DateBasis.LAST_SEASON: _("Dates rest on last season's start."),
+    DateBasis.ONE_SURVEY: _("Dates rest on a single survey with colour."),
+    DateBasis.SURVEYS: _("Dates rest on this season's surveys."),
+    DateBasis.PICKS: _("Dates rest on the time since the last pick."),
+}
+KG_BASES = {
+    KgBasis.MANAGER: _("Weights rest on the manager's expected yield."),
+    KgBasis.LAST_SEASON: _("Weights rest on last season's yield."),
+    KgBasis.ROUGH: _("Weights are rough: they assume how much of the fruit a photo shows."),
+    KgBasis.CULTIVAR: _("Weights rest on the counts, calibrated in other blocks of this cultivar."),
+    KgBasis.CARRIED: _("Weights rest on the counts, calibrated in this block last season."),
+    KgBasis.HAND_COUNTS: _("Weights rest on hand counts of whole bushes."),
+    KgBasis.SAMPLE_PICKS: _("Weights rest on the counts, calibrated by weighed sample picks."),
+    KgBasis.PICKS: _("Weights are calibrated by this block's own picks."),
+}
+# Weights that no scale in this block stands behind are marked wherever they are listed.
+KG_CAUTIONS = {
+    KgBasis.ROUGH: pgettext_lazy("weight", "rough"),
+    KgBasis.MANAGER: pgettext_lazy("weight", "manager's figure"),
+    KgBasis.LAST_SEASON: pgettext_lazy("weight", "as last season"),
+}
+
+
+def day_text(day: dt.date, *, short: bool = False) -> str:
+    # Translators: these four are Django date formats.
+    if abs(day - timezone.localdate()) > YEAR_GOES_WITHOUT_SAYING:
+        return date_format(day, pgettext("date format", "j M Y") if short else pgettext("date format", "j F Y"))
+    return date_format(day, pgettext("date format", "j M") if short else pgettext("date format", "j F"))
+
+
+def span_text(first: dt.date, last: dt.date, *, short: bool = False) -> str:
+    if first == last:
+        return day_text(last, short=short)
+    start = str(first.day) if first.replace(day=1) == last.replace(day=1) else day_text(first, short=short)
+    ends = {"first": start, "last": day_text(last, short=short)}
+    return ("%(first)s–%(last)s" if short else pgettext("days", "%(first)s to %(last)s")) % ends
+
+
+def window_text(window: Window, *, short: bool = False) -> str:
+    return span_text(window.opens.p50, window.closes.p50, short=short)
+
+
+def rounded(value: float) -> str:
+    """Two significant digits, three from 10,000, and no finer than a tenth."""
+    if value < 10:
+        return number_text(value, 1)
+    digits = math.floor(math.log10(value)) + 1
+    return number_text(round(value, (3 if digits > 4 else 2) - digits))
+
+
+def about(kg: float | None, farm: Farm) -> str:
+    unit = weight_unit(farm)
+    return MISSING if kg is None else f"{rounded(unit.from_metric(kg))}\N{NO-BREAK SPACE}{unit.symbol}"
+
+
+def kg_span(kg: Range, farm: Farm) -> str:
+    return "{low}–{high}".format(**_weights(kg, farm))
+
+
+def _weights(kg: Range, farm: Farm) -> dict[str, str]:
+    unit = weight_unit(farm)
+    low, high = rounded(unit.from_metric(kg.p10)), rounded(unit.from_metric(kg.p90))
+    return {"weight": about(kg.p50, farm), "low": low, "high": high}
+
+
+def headline(forecast: Forecast | None, farm: Farm) -> str:
+    if forecast is None:
+        return gettext("No forecast yet")
+    if pick := forecast.next_pick:
+        words = {"days": window_text(pick.window)} | (_weights(pick.kg, farm) if pick.kg else {})
+        if forecast.status is Status.EXPECTED:
+            if pick.kg:
+                return gettext("Expect to pick %(days)s, about %(weight)s, likely %(low)s to %(high)s") % words
+            return gettext("Expect to pick %(days)s") % words
+        if pick.kg:
+            return gettext("Pick %(days)s, about %(weight)s, likely %(low)s to %(high)s") % words
+        return gettext("Pick %(days)s") % words
+    if pass_under_way(forecast, farm):
+        return gettext("The last pick is under way")
+    if forecast.status is Status.FINISHED and forecast.picked_kg:
+        return gettext("Harvest finished: %(weight)s picked") % {"weight": weight_unit(farm).text(forecast.picked_kg)}
+    return {
+        Status.NO_DATA: gettext("No date yet"),
+        Status.GREEN: gettext("No colour, so no date yet"),
+        Status.ROLLING: gettext("No pick in the next two weeks"),
+        Status.FINISHED: gettext("Nothing left to pick this season"),
+    }.get(forecast.status, gettext("No pick in sight"))
+
+
+def pass_under_way(forecast: Forecast, farm: Farm) -> str:
+    if not forecast.passes or forecast.passes[-1].finished:
+        return ""
+    words = {"number": str(forecast.passes[-1].number), "picked": weight_unit(farm).text(forecast.passes[-1].kg)}
+    if (rest := forecast.rest_of_pass_kg) and rest.p90 > 0:
+        return gettext(
+            "Pick %(number)s is under way: %(picked)s in, and about %(weight)s to come, likely %(low)s to %(high)s."
+        ) % (words | _weights(rest, farm))
+    return gettext("Pick %(number)s is under way: %(picked)s in so far.") % words
+
+
+def basis(forecast: Forecast) -> list[str]:
+    sentences = [DATE_BASES.get(forecast.date_basis), KG_BASES.get(forecast.kg_basis)]
+    said = [str(sentence) for sentence in sentences if sentence and forecast.picks]
+    if forecast.used_weather and forecast.picks:
+        said.append(gettext("Ripening is timed by the farm's temperatures."))
+    if forecast.last_survey:
+        said.append(gettext("The last survey was on %(day)s.") % {"day": day_text(forecast.last_survey)})
+    return said
+
+
+def rule_text(rules: Rules) -> str:
+    shares = {
+        "start": rules.start_share(rules.method),
+        "worth": rules.worth_picking_share,
+        "opens": rules.opens_share,
+    }
+    words = {name: f"{number_text(100 * share, 1)}%" for name, share in shares.items()}
+    words |= {"interval": str(rules.interval_days(rules.method)), "hang": str(rules.hang_days)}
+    picks = gettext(
+        "The first pick is best when %(start)s of the crop has turned blue. Others follow every %(interval)s days,"
+        " while over %(worth)s of the crop hangs ripe."
+    )
+    window = ngettext(
+        "A window opens when %(opens)s of the best day's ripe fruit hangs, and closes %(hang)s day after the best.",
+        "A window opens when %(opens)s of the best day's ripe fruit hangs, and closes %(hang)s days after the best.",
+        rules.hang_days,
+    )
+    return f"{picks % words} {window % words}"
