@@ -4,6 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from tests.reports.sheets import export, lines_of, load, tally
+from webapp.farms import layout
 from webapp.farms.models import WeatherDay
 from webapp.farms.weather import record_weather
 from webapp.reports.imports import entries
@@ -171,3 +172,8 @@ def test_real_weather_files_load(farm, shared, name, unit, days, first):
             load(farm, "weather", data)
     assert load(farm, "weather", data, unit=unit or "").added == days
     assert export(farm, "weather").splitlines()[1] == first
+
+
+def test_a_block_may_be_called_total(farm):
+    layout.create_block(farm=farm, name="Total")
+    assert load(farm, "counts", COUNTS.replace("north,01", "Total,")).added == 1

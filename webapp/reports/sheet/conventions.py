@@ -11,6 +11,7 @@ from webapp.reports.sheet.dates import ORDERS, Stamp
 from webapp.reports.sheet.grids import Cell
 from webapp.reports.sheet.numbers import Number
 from webapp.reports.sheet.problems import Question, shown
+from webapp.reports.sheet.table import Table
 
 QUESTIONS = ("first", "decimal", "unit", "sheet")
 DECIMAL_MARKS = {"point": ".", "comma": ","}
@@ -21,12 +22,12 @@ class Conventions:
     """Where a method adds a question, what it returns only lets reading go on to find the other questions."""
 
     answers: Mapping[str, str]
-    separator: str
+    table: Table
     marks_seen: set[str] = field(default_factory=set)
     iso_dates: bool = True
     questions: dict[str, Question] = field(default_factory=dict)
 
-    def date_order(self, stamps: Mapping[Cell, Stamp], first_lines: Mapping[Cell, int]) -> str:
+    def date_order(self, column: Column, stamps: Mapping[Cell, Stamp]) -> str:
         proofs = [next(iter(stamp.readings)) for stamp in stamps.values() if len(stamp.readings) == 1]
         if proofs:
             return proofs[0]  # a later date in the other order is then refused, by line
@@ -36,11 +37,11 @@ class Conventions:
             if stamp.ambiguous:
                 text = _("Line %(line)d has the date “%(cell)s”. Does the day or the month come first?")
                 choices = {order: date_format(day, "j F Y") for order, day in stamp.readings.items()}
-                self._ask("first", text % {"line": first_lines[cell], "cell": shown(cell)}, choices)
+                self._ask("first", text % self._about(column, cell), choices)
                 break
         return ORDERS[0]
 
-    def decimal_mark(self, column: Column, numbers: Mapping[Cell, Number], first_lines: Mapping[Cell, int]) -> str:
+    def decimal_mark(self, column: Column, numbers: Mapping[Cell, Number]) -> str:
         """The decimal mark of this column's cells that read like 1.234 or 1,234."""
         doubtful = [cell for cell, number in numbers.items() if number.ambiguous]
         if not doubtful:
@@ -56,7 +57,7 @@ class Conventions:
         cell = doubtful[0]
         text = _("Line %(line)d has “%(cell)s” under %(column)s. Is the decimal mark a point or a comma?")
         choices = {name: _in_words(numbers[cell].readings[mark]) for name, mark in DECIMAL_MARKS.items()}
-        self._ask("decimal", text % {"line": first_lines[cell], "cell": shown(cell), "column": column.name}, choices)
+        self._ask("decimal", text % self._about(column, cell), choices)
         return "."
 
     def _only_sense(self, column: Column, mark: str, numbers: Mapping[Cell, Number], doubtful: list[Cell]) -> str:
@@ -64,20 +65,24 @@ class Conventions:
             return mark
         if column.kind == "whole":
             # A count has no decimals, and spreadsheets pair these thousands marks with these separators.
-            return {(",", ","): ".", (".", ";"): ","}.get((mark, self.separator), "")
+            return {(",", ","): ".", (".", ";"): ","}.get((mark, self.table.separator), "")
         # Commas, ISO dates and decimal points are the documented format. But 850 beside 1.234 hints at thousands.
-        documented = mark == "." and self.separator == "," and self.iso_dates
+        documented = mark == "." and self.table.separator == "," and self.iso_dates
         return "." if documented and len(doubtful) == len(numbers) else ""
 
-    def unit(self, column: Column, heading: Cell) -> Unit:
+    def unit(self, column: Column) -> Unit:
         """The unit of a column whose heading gives none."""
         if column.usual_unit:
             return column.units[0]
         if answer := column.units_by_spelling.get(self.answers.get("unit", "").lower()):
             return answer
+        heading = self.table.header.cells[self.table.header.placed[column.name].index]
         text = _("The file does not give the unit of “%(heading)s”. Which is it?") % {"heading": shown(heading)}
         self._ask("unit", text, {unit.spellings.split()[0]: unit.symbol for unit in column.units})
         return column.units[0]
+
+    def _about(self, column: Column, cell: Cell) -> dict[str, object]:
+        return {"line": self.table.first_line(column.name, cell), "cell": shown(cell), "column": column.name}
 
     def _ask(self, name: str, text: str, choices: dict[str, str]) -> None:
         self.questions.setdefault(name, Question(name, text, choices))

@@ -134,8 +134,8 @@ def _worksheet_lines(sheet: Any) -> Lines:
         for number, values in enumerate(sheet.iter_rows(max_col=MAX_COLUMNS, values_only=True), 1):
             if number > 2**20:  # Excel's last line
                 raise _too_long()
-            if values.count(None) < len(values):
-                yield number, ["" if value is None else _cell(value) for value in values]
+            empty = values.count(None) == len(values)
+            yield number, () if empty else ["" if value is None else _cell(value) for value in values]
 
 
 def _cell(value: object) -> Cell:

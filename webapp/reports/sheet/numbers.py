@@ -21,12 +21,17 @@ TYPOGRAPHY = str.maketrans("−–’º", "--'°")
 class Number(NamedTuple):
     """A cell's value under each decimal mark that can explain it."""
 
-    readings: dict[str, float]
+    point: float | None
+    comma: float | None
     unit: str = ""
 
     @property
+    def readings(self) -> dict[str, float]:
+        return {mark: value for mark, value in ((".", self.point), (",", self.comma)) if value is not None}
+
+    @property
     def ambiguous(self) -> bool:
-        return len(set(self.readings.values())) > 1
+        return self.point is not None and self.comma is not None and self.point != self.comma
 
 
 def is_missing(cell: Cell) -> bool:
@@ -35,7 +40,7 @@ def is_missing(cell: Cell) -> bool:
 
 def read_number(cell: Cell) -> Number | None:
     if isinstance(cell, float):
-        return Number(dict.fromkeys(FORMS, cell))
+        return Number(cell, cell)
     if len(cell) > LONGEST_NUMBER:
         return None
     match = NUMBER.fullmatch(unicodedata.normalize("NFKC", cell.translate(TYPOGRAPHY)).lstrip("'"))
@@ -48,4 +53,4 @@ def read_number(cell: Cell) -> Number | None:
             readings[mark] = float(f"{match['sign']}{whole}.{parts['fraction'] or 0}{match['exponent'] or ''}")
     if match["exponent"] and len(set(readings.values())) > 1:  # nobody groups thousands before an exponent
         readings = {mark: value for mark, value in readings.items() if mark in match["digits"]}
-    return Number(readings, squeezed(match["unit"])) if readings else None
+    return Number(readings.get("."), readings.get(","), squeezed(match["unit"])) if readings else None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import time
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -25,11 +25,30 @@ CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 Values = dict[str, Any]  # by column name; None where the cell is empty or the column absent
 
 
+class Unusable(NamedTuple):
+    """Stands in for a cell's value. It is far smaller than the error, of which there may be a million."""
+
+    template: str
+    column: Column
+    cell: Cell
+
+    @property
+    def reason(self) -> str:
+        column = self.column
+        high = f"{column.high:.10g} {column.units[0].symbol}" if column.units else f"{column.high:.10g}"
+        return self.template % {
+            "column": column.name,
+            "cell": shown(self.cell),
+            "low": f"{column.low:.10g}",
+            "high": high,
+        }
+
+
 @dataclass
 class Sheet:
     table: Table
     names: list[str]
-    meanings: dict[str, dict[Cell, Any]]  # each distinct cell's value, or its CellError
+    meanings: dict[str, dict[Cell, Any]]  # each distinct cell's value, or Unusable
     problems: Problems = field(default_factory=Problems)
 
     def lines(self) -> Iterator[tuple[int, Values]]:
@@ -37,7 +56,7 @@ class Sheet:
         absent = dict.fromkeys(self.names)
         columns = [map(self.meanings[name].__getitem__, cells) for name, cells in self.table.cells.items()]
         for number, *values in zip(self.table.numbers, *columns, strict=True):
-            errors = [str(value) for value in values if isinstance(value, CellError)]
+            errors = [value.reason for value in values if isinstance(value, Unusable)]
             if number in self.table.overflowing:
                 errors = [_("It has more cells than the header. Put quotes around text or numbers with a comma.")]
             if errors:
@@ -50,10 +69,10 @@ def read_sheet(data: bytes, layouts: Sequence[Layout], answers: Mapping[str, str
     """Raises SheetError or Unanswered. The first of the layouts that the file's header fits is used."""
     table = find_table(data, layouts, answers)
     columns = [placed.column for placed in table.header.placed.values()]
-    conventions = Conventions(answers, table.separator)
+    conventions = Conventions(answers, table)
     numbers: dict[str, dict[Cell, Number]] = {}
     for column in columns:
-        distinct = table.first_lines[column.name]
+        distinct = table.distinct[column.name]
         if column.kind in ("number", "whole"):
             numbers[column.name] = {cell: number for cell in distinct if (number := read_number(cell))}
             conventions.marks_seen |= proven_marks(numbers[column.name])
@@ -62,7 +81,7 @@ def read_sheet(data: bytes, layouts: Sequence[Layout], answers: Mapping[str, str
     meanings = {}
     for column in columns:
         convert = _converter(column, table, conventions, numbers.get(column.name, {}))
-        meanings[column.name] = {cell: _meaning(column, cell, convert) for cell in table.first_lines[column.name]}
+        meanings[column.name] = {cell: _meaning(column, cell, convert) for cell in table.distinct[column.name]}
     if conventions.questions:
         raise Unanswered(list(conventions.questions.values()))
     return Sheet(table, [column.name for layout in layouts for column in layout], meanings)
@@ -71,7 +90,7 @@ def read_sheet(data: bytes, layouts: Sequence[Layout], answers: Mapping[str, str
 def _converter(
     column: Column, table: Table, conventions: Conventions, numbers: Mapping[Cell, Number]
 ) -> Callable[[Cell], object]:
-    distinct = table.first_lines[column.name]
+    distinct = table.distinct[column.name]
     if column.kind == "text":
         # pandas writes 3.0 for row 3 as soon as one cell of the column is empty.
         floats = all(re.fullmatch(r"(\d+\.0)?", str(cell)) for cell in distinct)
@@ -80,28 +99,23 @@ def _converter(
         return _clock
     if column.kind == "date":
         stamps = {cell: stamp for cell in distinct if (stamp := read_stamp(cell))}
-        return partial(_when, stamps, conventions.date_order(stamps, distinct))
+        return partial(_when, stamps, conventions.date_order(column, stamps))
     unit = table.units[column.name]
     if column.units and unit is None and any(not number.unit for number in numbers.values()):
-        unit = conventions.unit(column, table.header.cells[table.header.placed[column.name].index])
-    return partial(_quantity, column, numbers, conventions.decimal_mark(column, numbers, distinct), unit)
+        unit = conventions.unit(column)
+    return partial(_quantity, column, numbers, conventions.decimal_mark(column, numbers), unit)
 
 
 def _meaning(column: Column, cell: Cell, convert: Callable[[Cell], object]) -> object:
     optional = not column.required or column.gaps
     if cell == "":
-        return None if optional else CellError(_("%(column)s is empty.") % {"column": column.name})
+        return None if optional else Unusable(_("%(column)s is empty."), column, cell)
     try:
         return convert(cell)
     except CellError as error:
         if optional and column.kind != "text" and is_missing(cell):
             return None
-        return CellError(str(error) % {"column": column.name, "cell": shown(cell), **_bounds(column)})
-
-
-def _bounds(column: Column) -> dict[str, str]:
-    unit = f" {column.units[0].symbol}" if column.units else ""
-    return {"low": f"{column.low:.10g}", "high": f"{column.high:.10g}{unit}"}
+        return Unusable(str(error), column, cell)
 
 
 def _text(column: Column, floats: bool, cell: Cell) -> str:

@@ -9,26 +9,30 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from webapp.reports.sheet.columns import Header, Layout, Unit, as_header, squeezed
-from webapp.reports.sheet.grids import BadQuoting, Cell, Grid, grids_of
+from webapp.reports.sheet.grids import MAX_COLUMNS, BadQuoting, Cell, Grid, grids_of
 from webapp.reports.sheet.numbers import is_missing
 from webapp.reports.sheet.problems import Question, SheetError, Unanswered
 
 LINES_ABOVE_HEADER = 50
+MAX_DISTINCT_CELLS = 2_000_000  # memory follows these, since a value that repeats is kept and read once
 TOTAL = re.compile(r"(?:grand |sub-?)?(?:total(?:s|es)?|suma?)\b", re.IGNORECASE)
 
 
 @dataclass
 class Table:
-    """`cells[name][i]` stood on line `numbers[i]`. `first_lines[name]` has each distinct cell once."""
+    """`cells[name][i]` stood on line `numbers[i]`. `distinct[name]` has each of its cells once, in order."""
 
     header: Header
     separator: str
     units: dict[str, Unit | None]
     cells: dict[str, list[Cell]]
-    first_lines: dict[str, dict[Cell, int]]
+    distinct: dict[str, dict[Cell, Cell]]
     numbers: list[int] = field(default_factory=list)
     overflowing: set[int] = field(default_factory=set)
     totals: int = 0
+
+    def first_line(self, name: str, cell: Cell) -> int:
+        return self.numbers[self.cells[name].index(cell)]
 
 
 def find_table(data: bytes, layouts: Sequence[Layout], answers: Mapping[str, str]) -> Table:
@@ -71,9 +75,8 @@ def _gather(grid: Grid, header_line: int, header: Header) -> Table:
     units = {name: placed.unit for name, placed in header.placed.items()}
     table = Table(header, grid.separator, units, {name: [] for name in names}, {name: {} for name in names})
     width = len(header.cells)
-    shared: dict[Cell, Cell] = {}  # a farm's sheet repeats few values, so each is kept once
     for number, line in grid.lines():
-        if number <= header_line:
+        if number <= header_line or not line:
             continue
         if len(line) < width:
             line = [*line, *[""] * (width - len(line))]
@@ -83,12 +86,14 @@ def _gather(grid: Grid, header_line: int, header: Header) -> Table:
         if _is_total(header, cells):
             table.totals += 1
             continue
-        if any(str(cell).strip() for cell in line[width:]):
+        if width < MAX_COLUMNS and any(str(cell).strip() for cell in line[width:]):
             table.overflowing.add(number)
         table.numbers.append(number)
         for name, cell in zip(names, cells, strict=True):
-            table.cells[name].append(shared.setdefault(cell, cell))
-            table.first_lines[name].setdefault(cell, number)
+            table.cells[name].append(table.distinct[name].setdefault(cell, cell))
+        if sum(map(len, table.distinct.values())) > MAX_DISTINCT_CELLS:
+            reason = _("The file has over %(limit)s different values. Split it into smaller files.")
+            raise SheetError(reason % {"limit": f"{MAX_DISTINCT_CELLS:,}"})
     return table
 
 
@@ -114,9 +119,10 @@ def _is_total(header: Header, cells: list[Cell]) -> bool:
     """A line that says “total” and lacks what a real line has, so that a block may still be called Total."""
     if not any(TOTAL.match(cell) for cell in cells if isinstance(cell, str)):
         return False
-    pairs = list(zip((placed.column for placed in header.placed.values()), cells, strict=True))
-    return any(
-        TOTAL.match(str(cell)) if column.kind == "date" and cell else cell == ""
-        for column, cell in pairs
-        if column.required and column.kind in ("date", "text")
-    )
+    by_name = dict(zip(header.placed, cells, strict=True))
+    if "date" in by_name:
+        return by_name["date"] == "" or bool(TOTAL.match(str(by_name["date"])))
+    names = [
+        name for name, (column, _index, _unit) in header.placed.items() if column.required and column.kind == "text"
+    ]
+    return any(by_name[name] == "" for name in names)
