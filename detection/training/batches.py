@@ -1,6 +1,6 @@
 """Training batches: mosaics of crops, each scaled so that its photo's berries are about the working size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -16,6 +16,7 @@ from detection.media.geometry import resize
 from detection.painter import paint_bush
 from detection.training.dataset import Labelled
 from detection.training.negatives import draw_clutter
+from detection.training.restage import restaged
 
 Pixels = NDArray[np.uint8]
 
@@ -64,9 +65,12 @@ class Batches:
         clahe: float | None,
         size: int,
         seed: int,
+        restage: bool = False,
     ) -> None:
         self.berry_px, self.clahe, self.size, self.seed = berry_px, clahe, size, seed
         self.pictures = [Picture.load(item, berry_px * KEPT_DETAIL) for item in labelled]
+        if restage:
+            self.pictures = [replace(p, berries=restaged(p.pixels, p.berries)) for p in self.pictures]
         self.partial = [Picture.load(item, berry_px * KEPT_DETAIL) for item in partial if len(item.berries)]
         self.painted: dict[int, Picture] = {}
         weights = np.array([(len(picture.berries) + 5) ** 0.7 for picture in self.pictures])

@@ -23,7 +23,7 @@ from detection.training.optimiser import Optimiser
 
 WARM_UP, COOL_DOWN = 0.02, 0.7  # shares of the run over which the rate rises from, and falls to, nearly nothing
 AVERAGED_STEPS = 300  # the saved weights are a moving average over about this many steps
-CHECKPOINT_SECONDS = 240
+CHECKPOINT_SECONDS = 300
 MAX_GRADIENT = 10.0
 
 
@@ -38,6 +38,7 @@ class Schedule:
     rate: float = 0.003
     frozen: float = 0.0  # the share of the run, from its start, in which the backbone stays as it is
     seed: int = 0
+    restage: bool = False  # let colour settle labels between immature and semi-ripe
 
     def progress(self, step: int, seconds: float) -> float:
         return step / self.steps if self.steps else seconds / 60 / (self.minutes or 1)
@@ -92,7 +93,13 @@ class Trainer:
         design, schedule, network = self.model.design, self.schedule, self.model.network
         self.folder.mkdir(parents=True, exist_ok=True)
         batches = Batches(
-            train, partial, berry_px=design.berry_px, clahe=design.clahe, size=schedule.size, seed=schedule.seed
+            train,
+            partial,
+            berry_px=design.berry_px,
+            clahe=design.clahe,
+            size=schedule.size,
+            seed=schedule.seed,
+            restage=schedule.restage,
         )
         pictures = [Picture.load(item, design.berry_px, enlarge=True) for item in val]
         averaged, current = (
