@@ -244,6 +244,10 @@ class Migration(migrations.Migration):
             model_name='photo',
             index=models.Index(fields=['farm', 'day'], name='photo_farm_day'),
         ),
+        migrations.AddIndex(
+            model_name='photo',
+            index=models.Index(condition=models.Q(('flag', ''), _negated=True), fields=['farm', 'uploaded_at'], name='photo_flagged'),
+        ),
         migrations.AddConstraint(
             model_name='photo',
             constraint=models.UniqueConstraint(fields=('farm', 'sha256'), name='one_photo_per_content'),
