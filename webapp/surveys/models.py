@@ -86,6 +86,12 @@ class Photo(Upload):
     flag_dismissed = models.BooleanField(default=False)
     reviewed_at = models.DateTimeField(null=True, blank=True)
 
+    class Meta(Upload.Meta):
+        indexes = [
+            *Upload.Meta.indexes,
+            models.Index(fields=["farm", "uploaded_at"], condition=~Q(flag=""), name="photo_flagged"),
+        ]
+
 
 class Video(Upload):
     duration_s = models.FloatField(null=True, blank=True)
