@@ -19,7 +19,7 @@ class SignInForm(auth_forms.AuthenticationForm):
     username = forms.EmailField(
         label=_("Email"), widget=forms.EmailInput({"autofocus": True, "autocomplete": "username"})
     )
-    error_messages = auth_forms.AuthenticationForm.error_messages | {  # type: ignore[operator]
+    error_messages = auth_forms.AuthenticationForm.error_messages | {
         "invalid_login": _("That email and password do not match.")
     }
 

@@ -50,7 +50,7 @@ LINKS = [
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
-    farm, abilities = getattr(request, "farm", None), getattr(request, "abilities", frozenset())
+    farm, abilities = getattr(request, "farm", None), getattr(request, "abilities", ())
     if farm is None:
         url = reverse("dashboards:farms")
         farms = {"url": url, "label": _("Your farms"), "icon": "farm", "current": request.path.startswith(url)}

@@ -9,7 +9,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
-from webapp.farms.models import Farm, Row
+from webapp.farms.models import Block, Farm, Row
 from webapp.farms.units import Unit, number_text
 
 SHOWN_DECIMALS = 3
@@ -61,9 +61,11 @@ class MeasureField(forms.FloatField):
 class PlaceForm(forms.Form):
     """A block and, if known, a row of it. The page needs `rows_by_block(farm)` as the JSON script "rows-by-block"."""
 
-    block = forms.ModelChoiceField(None, label=_("Block"), required=False, empty_label=_("Not sorted yet"))
+    block = forms.ModelChoiceField(
+        Block.objects.none(), label=_("Block"), required=False, empty_label=_("Not sorted yet")
+    )
     row = forms.ModelChoiceField(
-        None,
+        Row.objects.none(),
         label=_("Row"),
         required=False,
         empty_label=_("Not known"),

@@ -72,7 +72,9 @@ class UploadForm(PhotoForm):
 class ChangeForm(PhotoForm):
     """For several photos at once: what is left empty stays as it is."""
 
-    photos = forms.ModelMultipleChoiceField(None, error_messages={"required": _("Tick at least one photo.")})
+    photos = forms.ModelMultipleChoiceField(
+        Photo.objects.none(), error_messages={"required": _("Tick at least one photo.")}
+    )
 
     def __init__(self, *args: Any, farm: Farm, **options: Any) -> None:
         super().__init__(*args, farm=farm, **options)

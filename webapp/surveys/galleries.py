@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from webapp.surveys.models import Analysis, Photo
 
 NEWEST = 6
+RETAKE_WITHIN = dt.timedelta(days=7)  # after that the fruit has moved on, and a reminder is only noise
 MAX_AT_ONCE = 200  # photos that one form shows and changes
 
 UNSORTED = Q(block=None) | Q(day=None)
@@ -36,9 +38,11 @@ def newest(photos: QuerySet[Photo]) -> list[Photo]:
 
 def troubles(photos: QuerySet[Photo]) -> dict[str, int]:
     """How many photos are not in the totals, by cause."""
-    return photos.aggregate(
-        unsorted=Count("pk", filter=UNSORTED), failed=Count("pk", filter=FAILED), flagged=Count("pk", filter=FLAGGED)
-    )
+    return {
+        "unsorted": photos.filter(UNSORTED).count(),
+        "failed": photos.filter(FAILED).count(),
+        "flagged": photos.filter(FLAGGED, uploaded_at__gt=timezone.now() - RETAKE_WITHIN).count(),
+    }
 
 
 class Shot(NamedTuple):

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from webapp.surveys.views import lists, photos, uploads
 
@@ -15,7 +15,7 @@ of_photo = [
     path("remove/", photos.remove, name="remove"),
 ]
 
-in_farm = [
+in_farm: list[URLPattern | URLResolver] = [
     path("upload/", uploads.upload, name="upload"),
     path("upload/file/", uploads.receive, name="receive"),
     path("upload/date/", uploads.give_date, name="give_date"),

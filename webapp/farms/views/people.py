@@ -67,7 +67,7 @@ def _link(request: HttpRequest, token: str) -> str:
     path = reverse("farms:join", args=[token])
     link = request.build_absolute_uri(path)
     if urlsplit(link).hostname in LOOPBACK and urlsplit(settings.SITE_URL).hostname not in LOOPBACK:
-        return settings.SITE_URL + path
+        return f"{settings.SITE_URL}{path}"
     return link
 
 

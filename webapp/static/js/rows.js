@@ -12,5 +12,6 @@ for (const rows of document.querySelectorAll("select[data-rows-of]")) {
     rows.value = options.some(({ value }) => value === chosen) ? chosen : "";
   };
   blocks.addEventListener("change", fill);
+  addEventListener("pageshow", fill); // going back restores the block without a change event
   fill();
 }

@@ -5,6 +5,7 @@ import { follow } from "./live.js";
 
 const AT_ONCE = 3;
 const RETRY_AFTER_MS = [1000, 4000];
+const FRESH_MS = 10 * 60_000;
 const STALLED_MS = 60_000;
 // What operating systems and cameras leave beside photos.
 const CLUTTER = /^\.|^(thumbs\.db|desktop\.ini)$|\.(aae|xmp|thm|lrv)$/i;
@@ -151,10 +152,14 @@ addEventListener("beforeunload", (event) => {
 
 for (const input of form.querySelectorAll("input[type=file]")) {
   input.addEventListener("change", () => {
-    // A photo taken inside the page has no EXIF on an iPhone, so the page notes the time. A desktop browser ignores
-    // `capture` and offers old files, which is why that button shows on touch screens only.
-    const takenAt = input.hasAttribute("capture") ? new Date().toISOString() : undefined;
-    choose([...input.files].map((file) => ({ file, path: file.webkitRelativePath || file.name, takenAt })));
+    // A photo taken inside the page has no EXIF on an iPhone, so the page notes the time. Some browsers ignore
+    // `capture` and offer old files, which must not get today's date.
+    const isFresh = (file) => input.hasAttribute("capture") && Date.now() - file.lastModified < FRESH_MS;
+    choose([...input.files].map((file) => ({
+      file,
+      path: file.webkitRelativePath || file.name,
+      takenAt: isFresh(file) ? new Date().toISOString() : undefined,
+    })));
     input.value = "";
   });
 }

@@ -25,7 +25,7 @@ STAGES = ("immature", "semi_ripe", "ripe")
 def photo(request: FarmRequest, farm: Farm, upload_id: int) -> HttpResponse:
     found = farm.photos.select_related("block", "row", "analysis", "observation", "uploaded_by")
     photo = get_object_or_404(found, pk=upload_id)
-    initial = {"block": photo.block_id, "row": photo.row_id, "date": photo.day}
+    initial: dict[str, object] = {"block": photo.block_id, "row": photo.row_id, "date": photo.day}
     if not (photo.bushes or photo.metres):
         initial["shows"] = UNKNOWN
     form = PhotoForm(request.POST or None, farm=farm, bushes=photo.bushes, metres=photo.metres, initial=initial)
