@@ -19,8 +19,8 @@ class UploadForm(forms.Form):
         label=_("CSV or xlsx file"), max_length=255, widget=forms.FileInput(attrs={"accept": ".csv,.tsv,.txt,.xlsx"})
     )
 
-    def clean_file(self) -> UploadedFile:
-        file: UploadedFile = self.cleaned_data["file"]
+    def clean_file(self) -> "UploadedFile[bytes]":
+        file: UploadedFile[bytes] = self.cleaned_data["file"]
         try:
             check_size(file.size or 0)
         except SheetError as error:

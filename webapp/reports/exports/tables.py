@@ -81,5 +81,10 @@ def weather(farm: Farm, scope: Scope) -> Iterator[Line]:
 
 
 def _by_day_and_place(things: QuerySet[Any], *fields: str) -> Iterator[Any]:
-    order = ["day", in_name_order("block__sort_key"), "block_id", in_name_order("row__sort_key").asc(nulls_first=True)]
+    order: list[Any] = [
+        "day",
+        in_name_order("block__sort_key"),
+        "block_id",
+        in_name_order("row__sort_key").asc(nulls_first=True),
+    ]
     return things.order_by(*order).values_list("day", "block__name", "row__name", *fields).iterator(LINES_PER_FETCH)

@@ -77,7 +77,7 @@ Layout = Sequence[Column]
 
 class Placed(NamedTuple):
     column: Column
-    index: int
+    position: int
     unit: Unit | None
 
 
@@ -90,7 +90,7 @@ class Header:
 
     @property
     def ignored(self) -> list[str]:
-        used = {placed.index for placed in self.placed.values()}
+        used = {placed.position for placed in self.placed.values()}
         return [shown(cell) for index, cell in enumerate(self.cells) if index not in used and str(cell).strip()]
 
     def check(self, line: int) -> None:

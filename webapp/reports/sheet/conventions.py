@@ -76,7 +76,7 @@ class Conventions:
             return column.units[0]
         if answer := column.units_by_spelling.get(self.answers.get("unit", "").lower()):
             return answer
-        heading = self.table.header.cells[self.table.header.placed[column.name].index]
+        heading = self.table.header.cells[self.table.header.placed[column.name].position]
         text = _("The file does not give the unit of “%(heading)s”. Which is it?") % {"heading": shown(heading)}
         self._ask("unit", text, {unit.spellings.split()[0]: unit.symbol for unit in column.units})
         return column.units[0]

@@ -70,7 +70,7 @@ def _best_header(grid: Grid, layouts: Sequence[Layout]) -> tuple[int, Header]:
 
 def _gather(grid: Grid, header_line: int, header: Header) -> Table:
     names = list(header.placed)
-    indexes = [placed.index for placed in header.placed.values()]
+    indexes = [placed.position for placed in header.placed.values()]
     headings = [str(header.cells[index]).strip() for index in indexes]
     units = {name: placed.unit for name, placed in header.placed.items()}
     table = Table(header, grid.separator, units, {name: [] for name in names}, {name: {} for name in names})
