@@ -51,19 +51,19 @@ def create_demo_farm(owner: User | None = None) -> Farm:
 
     # About to start: borrowing Duke's calibration, uncalibrated and for the machine, and seen only once.
     _plant(farm, "Barn", "Duke", season(5, 3))
-    hill = _plant(farm, "Hill", "Draper", season(6, 2))
+    hill = _plant(farm, "Hill", "Draper", season(6, 0), logged=False)
     planning.set_rules(farm, [hill], Rules(method=Method.MACHINE))
-    _plant(farm, "Pond", "Liberty", season(7, 5), surveyed=lambda seen: seen > day(-7))
+    _plant(farm, "Pond", "Liberty", season(12, 2), surveyed=lambda seen: seen > day(-7))
 
     # Months off: with and without the manager's word, and never surveyed.
-    east = _plant(farm, "East", "Aurora", season(8, 28))
+    east = _plant(farm, "East", "Aurora", season(13, 28))
     planning.set_expectation(east, start=day(27), kg=7000)
     _plant(farm, "Windbreak", "Elliott", season(9, 28))
     _plant(farm, "Nursery", "Calypso", season(10, 28), surveyed=lambda _seen: False)
 
-    # In need of attention: not visited for weeks, and picked without a word.
-    _plant(farm, "Far field", "Legacy", season(11, -3), surveyed=lambda seen: seen < day(-14), logged=False)
-    _plant(farm, "Woods", "Reka", season(12, -6), logged=False)
+    # In need of attention: not visited for weeks, and stripped of ripe fruit without a word.
+    _plant(farm, "Far field", "Legacy", season(11, -19), surveyed=lambda seen: seen < day(-14))
+    _plant(farm, "Woods", "Reka", _stripped(season(8, -4), day(-1)), logged=False)
 
     record_weather(farm, _mild_summer(today))
     planning.block_out(farm, block=None, first=day(9), last=day(9), reason="Packhouse closed")
@@ -125,6 +125,13 @@ def _plant(
     record_picks(farm, picks)
     CurrentForecast.objects.create(block=block, replay_from=replay_from)
     return block
+
+
+def _stripped(evidence: Evidence, day: dt.date) -> Evidence:
+    """With a survey on `day` that finds the bushes as the one before did, but for most of the ripe fruit."""
+    before = [seen for seen in evidence.observations if seen.day < day]
+    again = [replace(seen, day=day, ripe=seen.ripe // 10) for seen in before if seen.day == before[-1].day]
+    return replace(evidence, observations=before + again)
 
 
 def _mild_summer(today: dt.date) -> Sequence[WeatherDay]:

@@ -9,13 +9,14 @@ import logging
 import math
 import time
 from dataclasses import replace
+from itertools import takewhile
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from webapp.agronomy.forecasting import forecast
-from webapp.agronomy.results import Calibration, Forecast
+from webapp.agronomy.results import Calibration, Forecast, Status
 from webapp.farms.layout import lock_farm
 from webapp.farms.models import Block, Farm, Pick
 from webapp.farms.names import name_key
@@ -99,7 +100,8 @@ def _refresh_block(block: Block) -> None:
 
 def _replay(block: Block, first: dt.date, today: dt.date) -> list[Forecast]:
     days = (first + dt.timedelta(offset) for offset in range(0, (today - first).days, 7))
-    return [forecast(FarmRecords(block.farm, day).evidence(block), day) for day in days]
+    weekly = (forecast(FarmRecords(block.farm, day).evidence(block), day) for day in days)
+    return list(takewhile(lambda each: each.status is not Status.FINISHED, weekly))
 
 
 def _cultivar_calibration(block: Block) -> Calibration | None:

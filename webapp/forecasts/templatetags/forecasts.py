@@ -19,9 +19,14 @@ from webapp.forecasts.selectors import BlockForecast, block_forecast, standing_e
 
 register = template.Library()
 register.filter("headline", wording.headline)
-register.filter("about", wording.about)
 register.filter("kg_span", wording.kg_span)
 register.filter("rounded", wording.rounded)
+
+
+@register.filter
+def about(kg: float | str | None, farm: Farm) -> str:
+    """A template hands a filter "" for a variable that does not exist."""
+    return wording.about(None if isinstance(kg, str) else kg, farm)
 
 
 @register.filter

@@ -1,0 +1,94 @@
+import datetime as dt
+
+import pytest
+from django.urls import reverse
+
+from tests.forecasts.made_up import give_forecast
+from webapp.farms import layout
+from webapp.farms.models import Pick
+from webapp.farms.picks import log_pick
+from webapp.forecasts.evidence import FarmRecords
+from webapp.forecasts.models import Loss, SamplePick
+from webapp.forecasts.selectors import block_forecast
+from webapp.surveys.models import BlockDay, Observation
+
+BOOKS = {
+    "picks": ("edit_pick", Pick, {"kg": 12}, {"kg": 13}),
+    "losses": ("edit_loss", Loss, {"share": 20, "cause": "birds", "ripe_only": "True"}, {"share": 30}),
+    "samples": ("edit_sample", SamplePick, {"bushes": 5, "kg": 2, "hundred_g": 210}, {"kg": 3}),
+    "hand_counts": ("edit_hand_count", Observation, {"immature": 90, "semi_ripe": 5, "ripe": 5}, {"ripe": 9}),
+}
+
+
+@pytest.fixture
+def typed(block, rows):
+    return {"ticket": "first", "block": block.pk, "row": rows[0].pk, "day": block.farm.today().isoformat()}
+
+
+def url(name, farm, *more):
+    return reverse(f"forecasts:{name}", args=[farm.pk, *more])
+
+
+@pytest.mark.parametrize("book", BOOKS)
+def test_a_repeat_logs_nothing_but_a_second_entry_is_never_lost(signed_in, farm, typed, book):
+    _edit, table, answers, other = BOOKS[book]
+    signed_in.post(url(book, farm), typed | answers)
+    assert b"logged already" in signed_in.post(url(book, farm), typed | answers, follow=True).content
+    assert table.objects.count() == 1
+    signed_in.post(url(book, farm), typed | answers | other)  # after Back: the old ticket, another figure
+    signed_in.post(url(book, farm), typed | answers | {"ticket": "second"})  # another crate of the same weight
+    assert table.objects.count() == 3
+
+
+@pytest.mark.parametrize("book", BOOKS)
+def test_the_forecast_follows_an_entry_as_it_is_logged_corrected_and_deleted(signed_in, farm, block, typed, book):
+    edit, table, answers, other = BOOKS[book]
+
+    def outdates(address, data):
+        give_forecast(block)
+        assert signed_in.post(address, data).status_code == 302
+        return block_forecast(block).refreshing
+
+    assert outdates(url(book, farm), typed | answers)
+    shown = signed_in.get(url(edit, farm, table.objects.get().pk)).context["form"]
+    assert {name: str(shown[name].value()).removesuffix(".0") for name in answers} == {
+        name: str(value) for name, value in answers.items()
+    }
+    assert outdates(url(edit, farm, table.objects.get().pk), typed | answers | other)
+    ((field, value),) = other.items()
+    assert getattr(table.objects.get(), field) == (0.3 if field == "share" else value)
+    assert outdates(url(edit, farm, table.objects.get().pk), {"delete": ""})
+    assert not table.objects.exists()
+    assert not BlockDay.objects.exists()
+
+
+@pytest.mark.parametrize("book", BOOKS)
+def test_a_future_day_or_another_farms_block_is_refused(signed_in, farm, other_farm, typed, book):
+    _edit, table, answers, _other = BOOKS[book]
+    theirs = layout.create_block(farm=other_farm, name="Theirs")
+    for wrong in ({"day": farm.today() + dt.timedelta(1)}, {"block": theirs.pk}):
+        assert signed_in.post(url(book, farm), typed | answers | wrong).context["form"].errors
+    assert not table.objects.exists()
+
+
+@pytest.mark.parametrize("weight", ["-1", "nan", "inf", "", "1e30"])
+def test_an_impossible_weight_is_refused(signed_in, farm, typed, weight):
+    assert "kg" in signed_in.post(url("picks", farm), typed | {"kg": weight}).context["form"].errors
+
+
+def test_pounds_are_stored_as_kilograms(signed_in, farm, typed):
+    layout.update_farm(farm, weight_unit="lb")
+    page = signed_in.post(url("picks", farm), typed | {"kg": 100}, follow=True)
+    assert Pick.objects.get().kg == pytest.approx(45.359237)
+    assert "Logged 100\xa0lb from North." in page.text
+
+
+def test_a_pass_is_finished_with_its_last_pick_or_afterwards(signed_in, farm, block, typed):
+    def finished():
+        return sorted(pick.kg for pick in FarmRecords(farm, farm.today()).evidence(block).picks if pick.finishes_pass)
+
+    signed_in.post(url("picks", farm), typed | {"kg": 1, "ends_pass": "on"})
+    log_pick(block=block, day=farm.today(), kg=2)
+    assert finished() == [1]
+    signed_in.post(url("finish_pass", farm, block.pk))
+    assert finished() == [1, 2]
