@@ -129,7 +129,7 @@ class Priors:
         if season.passes:
             day, sd = season.passes[0].first_day.toordinal(), START_SD_DAYS
         elif season.coloured:
-            survey = season.coloured[0]
+            survey = max(season.coloured, key=lambda each: min(each.ripe, self._start_share))
             lead = DAYS_PER_LOG_ODDS * (logit(self._start_share) - logit(min(max(survey.ripe, 0.001), 0.95)))
             day, sd = survey.day.toordinal() + lead, START_SD_DAYS
         elif season.expected_start:

@@ -28,7 +28,7 @@ VISIBILITY_SD = 0.55
 HAND_COUNT_SD = 0.06  # missed berries, and sampled rows that are not the whole block
 BERRY_WEIGHT_SD = 0.2
 WEIGHING_SD = 0.05
-PASS_SD = 0.06
+PASS_SD = 0.09
 SAMPLE_SD = 0.2
 MANAGER_KG_SD = 0.18  # growers are usually 5% to 15% off (Hortifrut), and more so months ahead
 LAST_SEASON_KG_SD = 0.3
@@ -136,7 +136,7 @@ class Scale:
                 self._add({setup: 1}, -math.log(rules.berries_per_seen), VISIBILITY_SD if anchor else UNKNOWN_SD)
 
     def _add_stripped_bushes(self, surveys: Sequence[Survey]) -> set[int]:
-        """Hand counts of the very bushes photographed measure visibility, free of the luck of which bushes they were."""
+        """Hand counts of the very bushes photographed measure visibility, free of the luck of which bushes they are."""
         pairs: dict[str, list[tuple[float, float]]] = defaultdict(list)
         used = set()
         for index, hand in enumerate(surveys):

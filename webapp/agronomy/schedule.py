@@ -12,7 +12,7 @@ from webapp.agronomy.results import ComingPick, PickDraws, Window
 from webapp.agronomy.rules import Method
 from webapp.agronomy.season import Season
 
-COMING_PASS_SD = 0.08  # log SD of a pass about the curve: the crew's thoroughness and the week's weather
+COMING_PASS_SD = 0.11  # log SD of a pass about the curve: the crew's thoroughness and the week's weather
 MOST_PICKS = 30
 STILL_TO_COME_SHARE = 0.08  # of the crop; with this much unripe, a thin week is a pause and not the end
 WINDOW_REACH_DAYS = 7

@@ -11,12 +11,14 @@ from webapp.agronomy.surveys import Survey
 # A detector reads about 3% of green berries as semi-ripe and a stray one as ripe, so colour means more than that.
 CLEAR_RIPE_SHARE = 0.02
 CLEAR_SEMI_SHARE = 0.12
-FIRST_RIPE_SHARE = 0.001
+FIRST_RIPE_SHARE = 0.004  # where nothing shows how often this set-up errs
 FIRST_RIPE_BERRIES = 2
+CLEAN_RECORD_BERRIES = 2000  # after this many with none read as ripe, a single one counts
 RISE = 2.0  # over what the same set-up saw earlier
-SEMI_RISE = 1.5
+SEMI_RISE = 1.3
 
-COLLAPSE_ODDS = 0.6  # of the earlier survey's odds of ripe, which only rise on an unpicked bush
+COLLAPSE_ODDS = 0.55  # of the odds of ripe that the earlier survey promised
+SURELY_TURNED_DAYS = 5  # from semi-ripe, which usually takes 2 to 3
 COLLAPSE_PER_BUSH = 0.4
 WORTH_MISSING_SHARE = 0.05
 
@@ -47,14 +49,14 @@ def _shows_colour(survey: Survey, earlier: list[Survey]) -> bool:
         return True
     if survey.setup == HAND:
         return True
-    enough_ripe = ripe >= FIRST_RIPE_BERRIES - 0.5  # row weights make counts fractional
     if not earlier:
-        return bool(enough_ripe and survey.ripe >= FIRST_RIPE_SHARE / 2)
+        return bool(ripe >= FIRST_RIPE_BERRIES and survey.ripe >= FIRST_RIPE_SHARE)
     berries = sum(each.berries for each in earlier)
     _, usual_semi, usual_ripe = sum((each.shares * each.berries for each in earlier), 0 * survey.shares) / berries
-    if enough_ripe and survey.ripe > RISE * usual_ripe:
+    strays = usual_ripe * survey.berries
+    if ripe > RISE * strays + 2 * math.sqrt(strays) + (0.5 if berries >= CLEAN_RECORD_BERRIES else FIRST_RIPE_BERRIES):
         return True
-    noise = math.sqrt(2 * survey.semi_variance + 2 / max(semi, 1))
+    noise = math.sqrt(max(survey.semi_variance, 1 / max(semi, 1)) * (1 + 1 / len(earlier)))
     return bool(survey.shares[1] > max(usual_semi, 0.005) * max(SEMI_RISE, math.exp(3 * noise)))
 
 
@@ -83,9 +85,11 @@ def _collapsed(before: Survey, after: Survey) -> bool:
         fall = (after.ripe * after.per_bush + 0.1) / (before.ripe * before.per_bush)
         if math.log(fall) < min(math.log(COLLAPSE_PER_BUSH), -3 * (before.load_variance + after.load_variance) ** 0.5):
             return True
+    # What was semi-ripe has been turning meanwhile, so standing still is already a fall.
+    due = before.ripe + before.shares[1] * min((after.day - before.day).days / SURELY_TURNED_DAYS, 0.8)
     change, variance = 0.0, 0.0
-    for sign, survey in ((-1, before), (1, after)):
-        ripe, unripe = survey.ripe * survey.berries + 0.5, (1 - survey.ripe) * survey.berries + 0.5
+    for sign, survey, share in ((-1, before, due), (1, after, after.ripe)):
+        ripe, unripe = share * survey.berries + 0.5, (1 - share) * survey.berries + 0.5
         change += sign * math.log(ripe / unripe)
         variance += survey.ripe_variance + 1 / ripe + 1 / unripe
     return change < min(math.log(COLLAPSE_ODDS), -2.5 * math.sqrt(variance))
