@@ -11,7 +11,8 @@ from detection.inference.motion import Motion, Points, View, estimate
 REMEMBERED_KEYFRAMES = 50  # about ten frame widths of row
 MAX_ZOOM = 1.6  # a keyframe from much further away did not see the berries that are visible now
 # A Fibonacci lattice: evenly spread, with no two points in line, so the share covered changes smoothly.
-PROBES = np.arange(233) / 233 + 0.5 / 233, (np.arange(233) * 144 % 233 + 0.5) / 233
+PROBES = 233
+LATTICE = (np.arange(PROBES) + 0.5) / PROBES, (np.arange(PROBES) * 144 % PROBES + 0.5) / PROBES
 
 
 @dataclass
@@ -39,8 +40,10 @@ class Ground:
                 looks += keyframe.view.holds(keyframe.to_now.undone()(points))
         return looks
 
-    def unseen_share(self, view: View) -> float:
-        return float((self.looks_at(PROBES[0] * view.width + 1j * PROBES[1] * view.height) == 0).mean())
+    def unseen(self, view: View) -> Points:
+        """Those of PROBES points across the view that no keyframe had."""
+        probes: Points = LATTICE[0] * view.width + 1j * LATTICE[1] * view.height
+        return probes[self.looks_at(probes) == 0]
 
     def recognises(self, view: View) -> bool:
         """Whether a frame that should show old ground does. Turning into the next row can look like stepping back."""

@@ -94,7 +94,7 @@ class Tracker:
         near = np.flatnonzero(abs(self._tracks["centre"] - view.middle) < abs(view.middle) + MAX_DRIFT_PX)
         tracks = self._tracks[near]
         reach = MAX_DRIFT_PX + float(sizes.max(initial=0))
-        found, known = _pairs_within(centres, tracks["centre"], reach)
+        found, known = pairs_within(centres, tracks["centre"], reach)
         larger = np.maximum(sizes[found], tracks["size"][known])
         alike = larger < MAX_SIZE_RATIO * np.minimum(sizes[found], tracks["size"][known])
         found, known, larger = found[alike], known[alike], larger[alike]
@@ -114,7 +114,7 @@ def centres_of(berries: Berries) -> Points:
     return np.asarray(berries.centres @ np.array([1, 1j]), np.complex128)
 
 
-def _pairs_within(first: Points, second: Points, reach: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def pairs_within(first: Points, second: Points, reach: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Indices of the pairs that are closer than `reach`, a few hundred rows at a time to bound memory."""
     pairs = [np.zeros((0, 2), np.int64)]
     for start in range(0, len(first), 256):

@@ -6,15 +6,14 @@ or so is ground that it has not seen. Standing still or stepping back brings no 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from detection.berries import Berries
-from detection.inference.ground import Ground
+from detection.inference.ground import PROBES, Ground
+from detection.inference.keyframes import FrameDetector, KeyframeDetector
 from detection.inference.motion import VIEW_SIDE_PX, Motion, View, estimate
 from detection.inference.recording import Mark, Recording
 from detection.inference.samples import Sampler
 from detection.inference.tracking import Tracker, centres_of
-from detection.media.colour import Pixels
 from detection.media.labels import nearest_label
 from detection.media.videos import Frame, Video, VideoError
 
@@ -24,17 +23,10 @@ KEYFRAME_FROM, KEYFRAME_BY, LAST_STRIP = 0.17, 0.25, 0.02
 LOOK_EVERY_VIEWS, LOOK_EVERY_SECONDS = 0.03, 0.13
 MAX_SKIPPED_FRAMES = 7
 SUDDEN_VIEWS = 0.12  # if it turns out to have moved this far, the skipped frames are looked at after all
-FAINT_SCORE = 0.5  # of the threshold: fainter sightings keep a track together without making it a berry
 RECOGNISE_EVERY_VIEWS, MAX_STRANGE_CHECKS = 0.25, 2
 LABEL_EVERY_SECONDS, LABEL_SIDE_PX = 0.5, 1920
 # After a smear or a passing hand the old ground usually returns. It is given up once a new scene has lasted or moved.
 NEW_SCENE_SECONDS, NEW_SCENE_VIEWS = 1.0, 0.1
-
-
-class FrameDetector(Protocol):
-    def choose_scale(self, rgb: Pixels, /) -> float: ...
-
-    def detect_pixels(self, rgb: Pixels, scale: float, min_score: float, /) -> Berries: ...
 
 
 def count_recording(
@@ -80,8 +72,9 @@ class _Shot(NamedTuple):
 
 class _Walk:
     def __init__(self, recording: Recording, detector: FrameDetector, min_score: float) -> None:
-        self.recording, self.detector, self.min_score = recording, detector, min_score
+        self.recording, self.min_score = recording, min_score
         self.view_scale = min(1, VIEW_SIDE_PX / max(recording.width, recording.height))
+        self.detector = KeyframeDetector(detector, min_score, self.view_scale)
         self.tracker, self.ground, self.sampler = Tracker(min_score), Ground(), Sampler()
         self.labels = _LabelWatch(recording)
         self.here: _Shot | None = None  # the latest frame whose place is known
@@ -130,8 +123,9 @@ class _Walk:
         self.velocity = (motion(view.middle) - view.middle) / max(seconds - before.frame.seconds, 0.001)
         self.tracker.move(before.view, view, motion, seconds)
         self.ground.move(motion)
+        self.detector.move(motion)
         self.since_check = self.since_check.then(motion)
-        self.unseen = self.ground.unseen_share(view)
+        self.unseen = len(self.ground.unseen(view)) / PROBES
         self.most_unseen = max(self.most_unseen, self.unseen)
         self.usual_crispness += (view.crispness - self.usual_crispness) / 4
 
@@ -149,7 +143,7 @@ class _Walk:
     def take_keyframe(self, shot: _Shot) -> None:
         frame, view = shot
         rgb = frame.rgb()
-        berries = self.detector.detect_pixels(rgb, self.detector.choose_scale(rgb), self.min_score * FAINT_SCORE)
+        berries = self.detector.detect(rgb, view, self.ground.unseen(view), all_new=self.unseen > 0.6)
         in_view = berries.moved((self.view_scale, self.view_scale))
         tracks = self.tracker.observe(view, in_view, self.ground.looks_at(centres_of(in_view)), frame.seconds)
         self.ground.add(view)
