@@ -43,7 +43,10 @@ def survey(offset, picked=(), visibility=0.2, rows=PLANTS, photos=4, lead=0, **f
 
 
 def block(*observations, **fields):
-    return Evidence(**{"block": "North", "plants": PLANTS, **fields}, observations=sum(observations, []))
+    return Evidence(
+        **{"block": "North", "plants": PLANTS, **fields},
+        observations=[each for group in observations for each in group],
+    )
 
 
 def coloured(**fields):

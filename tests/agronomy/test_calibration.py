@@ -55,3 +55,10 @@ def test_a_block_borrows_from_its_cultivar_until_it_is_picked():
 def test_ten_stripped_bushes_calibrate_real_plants(shared):
     _, ten, _ = real_plants(shared / "data/agronomy/photo_vs_stripped_bush.csv")
     assert ten.met, ten
+
+
+def test_a_hand_count_is_not_crowded_out_by_daily_photos():
+    daily = [survey(offset, visibility=0.1) for offset in range(-60, -2)]
+    result = forecast(block(*daily, survey(-40, visibility=1, photos=1, source="hand")), day(-3))
+    assert result.kg_basis == KgBasis.HAND_COUNTS
+    assert result.season_kg.p50 == pytest.approx(SEASON_KG, rel=0.17)

@@ -103,3 +103,12 @@ def test_forecasts_are_scored_against_the_pass_that_followed(usual):
 def test_impossible_rules_are_refused_by_name(fields):
     with pytest.raises(ValueError, match=next(iter(fields))):
         Rules(**fields)
+
+
+def test_an_evergreen_edit_keeps_to_its_pick_as_old_passes_leave_the_year():
+    weekly = block(picks=[Pick(day(offset), 700) for offset in range(-490, 1, 7)], evergreen=True)
+    second = forecast(weekly, day(0)).picks[1]
+    edit = PlanEdit(second.number, day(0), method=Method.MACHINE)
+    later = replace(weekly, picks=[*weekly.picks, Pick(day(7), 700)], edits=[edit])
+    assert forecast(later, day(9)).next_pick.method == Method.MACHINE
+    assert forecast(replace(later, picks=[*later.picks, Pick(day(19), 700)]), day(21)).next_pick.method == Method.HAND

@@ -12,34 +12,59 @@ EXPECTED = Expectation(day(0), 4000)
 LAST_YEAR = shifted(block(survey(-10), survey(-3), survey(4, [0]), picks=picks(5)), -365)
 COLLAPSED = block(survey(-8), survey(-1), survey(3, [2]))
 
-# fmt: off
 STATES = {
     "nothing": (block(), -30, Status.NO_DATA, DateBasis.NONE, KgBasis.NONE, Step.SURVEY),
     "green": (block(survey(-40)), -40, Status.GREEN, DateBasis.NONE, KgBasis.ROUGH, Step.SET_EXPECTATION),
-    "manager's word": (block(expectation=EXPECTED), -90, Status.EXPECTED, DateBasis.MANAGER, KgBasis.MANAGER, Step.SURVEY),
+    "manager's word": (
+        block(expectation=EXPECTED),
+        -90,
+        Status.EXPECTED,
+        DateBasis.MANAGER,
+        KgBasis.MANAGER,
+        Step.SURVEY,
+    ),
     "green and expected": (
-        block(survey(-40), expectation=EXPECTED), -40,
-        Status.EXPECTED, DateBasis.MANAGER, KgBasis.MANAGER, Step.SURVEY_AT_COLOUR,
+        block(survey(-40), expectation=EXPECTED),
+        -40,
+        Status.EXPECTED,
+        DateBasis.MANAGER,
+        KgBasis.MANAGER,
+        Step.SURVEY_AT_COLOUR,
     ),
     "last season": (LAST_YEAR, -90, Status.EXPECTED, DateBasis.LAST_SEASON, KgBasis.LAST_SEASON, Step.SURVEY),
     "one survey": (block(survey(-3)), -3, Status.PROVISIONAL, DateBasis.ONE_SURVEY, KgBasis.ROUGH, Step.WEIGH_SAMPLE),
     "two surveys": (coloured(), -3, Status.TRACKING, DateBasis.SURVEYS, KgBasis.ROUGH, Step.WEIGH_SAMPLE),
     "no bushes": (
-        block(survey(-3, bushes=None)), -3, Status.PROVISIONAL, DateBasis.ONE_SURVEY, KgBasis.NONE, Step.ENTER_BUSHES,
+        block(survey(-3, bushes=None)),
+        -3,
+        Status.PROVISIONAL,
+        DateBasis.ONE_SURVEY,
+        KgBasis.NONE,
+        Step.ENTER_BUSHES,
     ),
-    "no plants": (coloured(plants={"1": None}), -3, Status.TRACKING, DateBasis.SURVEYS, KgBasis.NONE, Step.ENTER_PLANTS),
+    "no plants": (
+        coloured(plants={"1": None}),
+        -3,
+        Status.TRACKING,
+        DateBasis.SURVEYS,
+        KgBasis.NONE,
+        Step.ENTER_PLANTS,
+    ),
     "14 days old": (block(survey(-10)), 4, Status.PROVISIONAL, DateBasis.ONE_SURVEY, KgBasis.ROUGH, Step.SURVEY_AGAIN),
     "15 days old": (block(survey(-10)), 5, Status.STALE, DateBasis.ONE_SURVEY, KgBasis.ROUGH, Step.SURVEY),
     "collapse": (COLLAPSED, 3, Status.RIPE_MISSING, DateBasis.SURVEYS, KgBasis.ROUGH, Step.EXPLAIN_MISSING),
     "collapse explained": (
-        replace(COLLAPSED, losses=[Loss(day(2), 0.9)]), 3,
-        Status.TRACKING, DateBasis.SURVEYS, KgBasis.ROUGH, Step.WEIGH_SAMPLE,
+        replace(COLLAPSED, losses=[Loss(day(2), 0.9)]),
+        3,
+        Status.TRACKING,
+        DateBasis.SURVEYS,
+        KgBasis.ROUGH,
+        Step.WEIGH_SAMPLE,
     ),
     "picking": (picked_twice(), 9, Status.TRACKING, DateBasis.PICKS, KgBasis.PICKS, Step.NONE),
     "picks alone": (block(picks=picks(2)), 9, Status.PROVISIONAL, DateBasis.PICKS, KgBasis.PICKS, Step.SURVEY),
     "over": (picked_twice(picks=picks(5)), 70, Status.FINISHED, DateBasis.PICKS, KgBasis.PICKS, Step.NONE),
 }
-# fmt: on
 
 
 @pytest.mark.parametrize("name", STATES)

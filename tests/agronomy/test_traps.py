@@ -37,16 +37,18 @@ def test_a_row_photographed_often_is_no_larger_a_part_of_the_block():
     assert forecast(lopsided, day(-3)).surveys[0].per_bush == pytest.approx(375, rel=0.1)
 
 
-# fmt: off
-@pytest.mark.parametrize(("lines", "kgs"), [
-    ([(0, 10), (1, 20), (1, 20), (7, 40)], [50, 40]),
-    ([(0, 10), (2, 20)], [10, 20]),
-    ([(0, 10, None, None, "a"), (3, 20, None, None, "a"), (4, 40, None, None, "b")], [30, 40]),
-    ([(0, 10, "1"), (3, 20, "2"), (7, 40, "1")], [30, 40]),
-    ([(offset, 10) for offset in range(10)], [70, 30]),
-    ([(-5, 2), (0, 500), (3, 0)], [500]),
-], ids=["consecutive", "apart", "named", "other rows after a weekend", "never pausing", "a taste"])
-# fmt: on
+@pytest.mark.parametrize(
+    ("lines", "kgs"),
+    [
+        ([(0, 10), (1, 20), (1, 20), (7, 40)], [50, 40]),
+        ([(0, 10), (2, 20)], [10, 20]),
+        ([(0, 10, None, None, "a"), (3, 20, None, None, "a"), (4, 40, None, None, "b")], [30, 40]),
+        ([(0, 10, "1"), (3, 20, "2"), (7, 40, "1")], [30, 40]),
+        ([(offset, 10) for offset in range(10)], [70, 30]),
+        ([(-5, 2), (0, 500), (3, 0)], [500]),
+    ],
+    ids=["consecutive", "apart", "named", "other rows after a weekend", "never pausing", "a taste"],
+)
 def test_lines_become_passes(lines, kgs):
     evidence = block(picks=[Pick(day(offset), *rest) for offset, *rest in lines])
     assert [each.kg for each in passes_of(evidence, day(20))] == kgs
@@ -129,7 +131,7 @@ def test_a_cold_outlook_delays_the_pick_and_a_hot_one_brings_it_on():
 
 def test_rows_are_set_against_their_block():
     def rows(offset):
-        return survey(offset, rows=["1"], lead=3) + survey(offset, rows=["2"], visibility=0.1) + survey(offset, rows="34")
+        return survey(offset, rows="1", lead=3) + survey(offset, rows="2", visibility=0.1) + survey(offset, rows="34")
 
     early, light, usual, _ = forecast(block(rows(-10), rows(-3)), day(-3)).rows
     assert 1 < early.days_ahead.p10 < early.days_ahead.p50 < 3

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from webapp.agronomy.curve import Hanging, Removal, hanging
+from webapp.agronomy.evidence import HAND
 from webapp.agronomy.priors import Guess, Priors, expit, logit
 from webapp.agronomy.ranges import Floats
 from webapp.agronomy.sampler import sample
@@ -42,6 +43,12 @@ class Fit:
         self.scale = Scale(season, self.surveys, season.passes)
         self._days = np.array([each.day.toordinal() for each in self.surveys], dtype=float)
         self._middles = [each.middle for each in season.passes]
+        self._started_by_rule = (
+            bool(season.passes)
+            and season.passes[0].number == 1
+            and not season.edits.moved_to(1)
+            and not any(before < season.passes[0].first_day for before, _ in season.missing)
+        )
         self._sightings = [_Sighting(each, self.priors.shares_optics(each.setup), season) for each in self.surveys]
 
     def posterior(self, rng: np.random.Generator) -> Posterior:
@@ -82,7 +89,7 @@ class Fit:
         score, fruit = self._explain(guess)
         score += self.scale.log_likelihood(fruit)
         season = self.season
-        if season.passes and season.passes[0].number == 1 and not season.edits.moved_to(1):
+        if self._started_by_rule:
             late = season.clock.at(np.array(season.passes[0].first_day.toordinal() - 0.5)) - guess.ripening.start
             on_rule = np.log(ON_RULE_CHANCE / ON_RULE_SD_DAYS) - 0.5 * (late / ON_RULE_SD_DAYS) ** 2
             off_rule = np.log((1 - ON_RULE_CHANCE) / OFF_RULE_SD_DAYS) + _student((late / OFF_RULE_SD_DAYS) ** 2)
@@ -162,15 +169,19 @@ def _student(squared: Floats) -> Floats:
 
 
 def _thinned(season: Season) -> list[Survey]:
-    """Drop the surveys that add least: small, old and close to another by the same set-up."""
-    surveys = list(season.surveys)
+    """Drop the surveys that add least: small, green and close to another by the same set-up.
+
+    The first and the last stay, and so do the latest days with hand counts, which calibrate.
+    """
+    surveys = season.surveys
     coloured = season.coloured[0].day if season.coloured else season.as_of
-    while len(surveys) > MOST_SURVEYS:
-        worth = []
-        previous: dict[str, Survey] = {}
-        for survey in surveys:
-            before, previous[survey.setup] = previous.get(survey.setup), survey
-            gap = min((survey.day - before.day).days + 0.5, 14) if before else 14 * (len(previous) == 1) + 7
-            worth.append(gap / (survey.ripe_variance + SURVEY_SD**2) * (1 if survey.day >= coloured else 0.2))
-        del surveys[int(np.argmin(worth[:-1]))]
-    return surveys
+    by_hand = sorted({each.day for each in surveys if each.setup == HAND})[-3:]
+    days = np.array([each.day.toordinal() for each in surveys])
+    setups = np.array([season.setups.index(each.setup) for each in surveys])
+    worth = np.array([(0.2 + (each.day >= coloured)) / (each.ripe_variance + SURVEY_SD**2) for each in surveys])
+    worth[[i for i, each in enumerate(surveys) if each.day in by_hand or i in (0, len(surveys) - 1)]] *= 1e6
+    kept = np.argsort(setups, kind="stable")
+    while len(kept) > MOST_SURVEYS:
+        gaps = np.where(np.diff(setups[kept], prepend=-1), 7, np.minimum(np.diff(days[kept], prepend=0) + 0.5, 14))
+        kept = np.delete(kept, np.argmin(gaps * worth[kept]))
+    return [surveys[i] for i in sorted(kept)]

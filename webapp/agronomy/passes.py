@@ -68,7 +68,7 @@ def passes_of(evidence: Evidence, as_of: date) -> list[Pass]:
     passes = [Pass(tuple(lines), _cover(lines, evidence.plants)) for lines in groups]
     passes = _without_spot_picks(passes, evidence)
     edits = Edits(evidence)
-    numbers = islice((number for number in count(1) if not edits.skips(number)), len(passes))
+    numbers = islice((number for number in count(1) if evidence.evergreen or not edits.skips(number)), len(passes))
     passes = [replace(each, number=number) for each, number in zip(passes, numbers, strict=True)]
     if passes:
         passes[-1] = replace(passes[-1], chance_finished=_chance_finished(passes, as_of))

@@ -29,7 +29,7 @@ class Rules:
     berry_g: float = 2.0  # at the first pick; Oregon trials give 1.8 (Liberty) to 2.4 (Draper)
     berry_shrink_share: float = 0.07  # of berry weight, from one pick to the next
     berries_per_seen: float = 5.0  # on a bush, for each in its photo; 5.1 on 60 plants (Adunola and others)
-    spread_days: float = 5.5  # scale of the ripening curve
+    spread_days: float = 6.5  # scale of the ripening curve; berries then turn with an SD of about 9 days
     semi_ripe_days: float = 3.0  # half pink to blue takes 2 to 3 days
     skew: float = 0.3  # 1 is symmetric; less gives a long late tail
 

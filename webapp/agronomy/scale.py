@@ -151,7 +151,7 @@ class Scale:
                 same = [
                     (seen.per_bush * seen.bushes, row.per_bush * row.bushes)
                     for seen, row in rows
-                    if seen and seen.per_bush and row.per_bush and seen.bushes == row.bushes == row.samples == 1
+                    if seen and seen.per_bush and row.per_bush and seen.bushes == row.bushes
                 ]
                 if len(same) == len(rows):
                     pairs[photo.setup] += same
