@@ -52,6 +52,7 @@ def test_from_the_setup_link_to_the_chart(visit, fresh_site, tmp_path):
 
     page.get_by_role("link", name="See the ripeness of North").click()
     expect(page.locator("#rows tbody th")).to_have_text(["1", "12"])
+    expect(page.locator("[data-reload-when-done]")).to_have_count(0)
     expect(page.locator("[data-chart*=stages] .scatterlayer .point")).to_have_count(6)
     grower.check()
 

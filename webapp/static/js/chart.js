@@ -46,9 +46,12 @@ for (const chart of charts) {
   draw(chart);
 }
 
-// Paper is narrower than the screen, and Plotly's own resizing comes too late for it.
-matchMedia("print").addEventListener("change", () => {
-  for (const plot of document.querySelectorAll(".js-plotly-plot")) {
-    window.Plotly.relayout(plot, { width: plot.clientWidth });
+// Paper is narrower than the screen, and Plotly's own resizing comes too late for it. With a viewBox, CSS can scale it.
+addEventListener("beforeprint", () => {
+  for (const svg of document.querySelectorAll(".chart-plot .main-svg")) {
+    svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
   }
+});
+addEventListener("afterprint", () => {
+  for (const svg of document.querySelectorAll(".chart-plot .main-svg")) svg.removeAttribute("viewBox");
 });
