@@ -15,6 +15,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -58,7 +59,8 @@ def film(path, scene, speed):
     """One pan across the scene, with a stop and a step back. Returns the clip's seconds."""
     positions = route(scene.shape[1] - WIDTH, speed, stop=2 * FPS, back=STEP_BACK_PX)
     if not path.exists():
-        write_clip(path, pan(scene, WIDTH, positions), preset="superfast")
+        # Cubic, because linear resampling would blur the clip in a way that a moving camera does not.
+        write_clip(path, pan(scene, WIDTH, positions, interpolation=cv2.INTER_CUBIC), preset="superfast")
     return len(positions) / FPS
 
 

@@ -9,7 +9,6 @@ from detection.berries import STAGES, Berries
 from detection.inference.ground import REMEMBERED_KEYFRAMES
 from detection.inference.motion import Motion, Points, View, follow
 
-MAX_LOOKS = 12  # a berry crosses the picture in about five keyframes
 MATCH_BERRY_WIDTHS = 0.6  # touching berries are a whole width apart
 MAX_SIZE_RATIO = 2.5  # the frame's edge can cut a berry to less than half
 MAX_DRIFT_PX = 12
@@ -21,8 +20,8 @@ TRACK = np.dtype(
         ("size", np.float64),
         ("last_seen_at", np.complex128),  # where in the picture the previous keyframe had it
         ("votes", np.float64, len(STAGES)),
-        ("scores", np.float32, MAX_LOOKS),  # one for each keyframe that had its place in view; 0 for a miss
-        ("looks", np.int64),
+        ("looks", np.int64),  # keyframes that had its place in view, even before it was first found
+        ("hits", np.int64),  # those in which it passed the threshold
         ("last_look", np.int64),
         ("off_centre", np.float64),
         ("seconds", np.float64),  # when it was nearest to the middle of the picture
@@ -58,7 +57,7 @@ class Tracker:
         born = np.zeros(new.sum(), TRACK)
         born["number"] = self._born + 1 + np.arange(len(born))
         born["last_seen_at"], born["off_centre"] = centres[new], abs(centres[new] - view.middle)
-        born["looks"], born["seconds"] = np.minimum(earlier_looks[new], MAX_LOOKS - 1), seconds
+        born["looks"], born["seconds"] = earlier_looks[new], seconds
         owners[new] = len(self._tracks) + np.arange(len(born))
         self._born += len(born)
         tracks = self._tracks = np.concatenate([self._tracks, born])
@@ -67,26 +66,23 @@ class Tracker:
         tracks["centre"][owners] = tracks["last_seen_at"][owners] = centres
         tracks["size"][owners] = berries.sizes
         tracks["votes"][owners, berries.stages] += berries.scores
-        tracks["scores"][owners, np.minimum(tracks["looks"][owners], MAX_LOOKS - 1)] = berries.scores
+        tracks["hits"][owners] += berries.scores >= self._min_score
         looked_at = view.holds(tracks["centre"])
         looked_at[owners] = True
-        tracks["looks"][looked_at] = np.minimum(tracks["looks"][looked_at] + 1, MAX_LOOKS)
+        tracks["looks"][looked_at] += 1
         tracks["last_look"][looked_at] = self._keyframes
         return before
 
     def retire(self, *, everything: bool = False) -> list[tuple[float, int]]:
         """Drops the tracks that are too far behind to return, and gives the time and stage of each that was a berry.
 
-        A track is a berry if its median look passes the threshold that a photo's one look has to pass. Counting
+        A track is a berry if half of its looks pass the threshold that a photo's one look has to pass. Counting
         whatever any keyframe found would grow with the number of looks, and so with how slowly the camera moved.
         """
         done = everything | (self._tracks["last_look"] <= self._keyframes - REMEMBERED_KEYFRAMES)
         retired, self._tracks = self._tracks[done], self._tracks[~done]
-        return [
-            (float(track["seconds"]), int(track["votes"].argmax()))
-            for track in retired
-            if np.median(track["scores"][: track["looks"]]) >= self._min_score
-        ]
+        berries = retired[2 * retired["hits"] >= retired["looks"]]
+        return list(zip(berries["seconds"].tolist(), berries["votes"].argmax(axis=1).tolist(), strict=True))
 
     def _match(self, view: View, centres: Points, sizes: NDArray[np.float32]) -> NDArray[np.int64]:
         """Each detection's track, nearest pairs first, or -1."""

@@ -11,7 +11,7 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 
 from detection.media import colour, exif
 from detection.media.colour import Pixels
@@ -25,6 +25,11 @@ MAX_SECONDS = 4 * 3600
 MAX_UNDECODED_SECONDS = 0.5  # a glitch this short hides no berries, since the next frames show the same bushes
 CODECS = frozenset({"h264", "hevc", "av1", "libdav1d", "vp9", "mpeg4", "mjpeg", "prores"})
 ORIENTATIONS = {90: 8, 180: 3, 270: 6}  # degrees anticlockwise to the EXIF orientation that undoes them
+# By default FFmpeg repeats each colour sample over four pixels and rounds down, which shows on a 10 px berry.
+SCALERS = {
+    "rgb24": Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND,
+    "gray": Interpolation.AREA,
+}
 
 NOT_A_VIDEO = "This is not an MP4 or MOV video from a phone or an action camera."
 DAMAGED = "The video is damaged or was cut short while copying. Copy it from the camera again."
@@ -96,7 +101,7 @@ class Frame:
     def _convert(self, converter: VideoReformatter, scale: float, layout: str) -> Pixels:
         size = [max(1, round(side * scale)) for side in (self.video.width, self.video.height)]
         width, height = size[::-1] if is_sideways(self.video.orientation) else size
-        converted = converter.reformat(self.picture, width, height, layout, interpolation="AREA", threads=1)
+        converted = converter.reformat(self.picture, width, height, layout, interpolation=SCALERS[layout], threads=1)
         return turn_upright(np.ascontiguousarray(converted.to_ndarray(), np.uint8), self.video.orientation)
 
 

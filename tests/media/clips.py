@@ -25,7 +25,7 @@ def route(length, speed, *, stop=30, back=0):
     ]
 
 
-def pan(scene, width, positions, *, shake=4, seed=0):
+def pan(scene, width, positions, *, shake=4, seed=0, interpolation=cv2.INTER_LINEAR):
     """Frames `width` wide and as high as the scene, each shifted by about `shake` px and rolled a little."""
     random, height = np.random.default_rng(seed), scene.shape[0]
     sway = np.zeros(3)
@@ -35,7 +35,7 @@ def pan(scene, width, positions, *, shake=4, seed=0):
         matrix = cv2.getRotationMatrix2D((width / 2, height / 2), np.degrees(sway[2] / width), 1)
         matrix[:, 2] += (position - left + sway[0], sway[1])
         near = scene[:, left : left + width + 16 * shake + 2]
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        flags = interpolation | cv2.WARP_INVERSE_MAP
         yield cv2.warpAffine(near, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
