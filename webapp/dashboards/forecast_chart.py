@@ -28,7 +28,7 @@ def forecast_chart(name: str, forecast: Forecast | None, unit: Unit) -> Chart:
         "height": 460 if weights else 360,
         "hovermode": "x unified",
         "barmode": "overlay",
-        "legend": {"font": {"size": 12}, "traceorder": "normal"},
+        "legend": {"font": {"size": 12}, "traceorder": "normal", "tracegroupgap": 0},
         "xaxis": {
             "type": "date",
             "tickformat": "%-d %b",
@@ -47,6 +47,7 @@ def forecast_chart(name: str, forecast: Forecast | None, unit: Unit) -> Chart:
             "rangemode": "tozero",
             "nticks": 4,
             "tickformat": ",.0f",
+            "tickfont": {"size": 11},
             "ticksuffix": f" {unit.symbol}",
         },
         "shapes": list(_marks(forecast)),
@@ -67,7 +68,7 @@ def _curves(forecast: Forecast) -> Iterator[Trace]:
     yield {
         "type": "scatter",
         "mode": "none",
-        "name": _("Likely range"),
+        "name": _("Range"),
         "x": days + days[::-1],
         "y": [_percent(point.ripe.p90) for point in curve] + [_percent(point.ripe.p10) for point in curve[::-1]],
         "fill": "toself",
@@ -76,20 +77,22 @@ def _curves(forecast: Forecast) -> Iterator[Trace]:
         "legendrank": 1001,
     }
     for stage, style in STAGE_STYLES.items():
+        # Ahead of today only ripe fruit is drawn: three lines that all jump at every pick cannot be read.
+        points = [point for point in curve if stage == "ripe" or point.day <= forecast.as_of]
         yield {
             "type": "scatter",
             "mode": "lines",
             "name": _("%(stage)s, fitted") % {"stage": style.label},
             "legendgroup": stage,
             "showlegend": not forecast.surveys,
-            "x": days,
-            "y": [_percent(point.ripe.p50 if stage == "ripe" else getattr(point, stage)) for point in curve],
+            "x": [point.day for point in points],
+            "y": [_percent(point.ripe.p50 if stage == "ripe" else getattr(point, stage)) for point in points],
             "line": {"color": style.colour, "dash": style.dash, "width": 2.5 if stage == "ripe" else 1.5},
         }
     yield {
         "type": "scatter",
         "mode": "lines",
-        "name": _("Crop turned blue"),
+        "name": _("Turned"),
         "x": days,
         "y": [_percent(point.turned.p50) for point in curve],
         "line": {"color": MUTED, "dash": "longdash", "width": 1.5},
@@ -118,7 +121,7 @@ def _surveys(forecast: Forecast) -> Iterator[Trace]:
 
 
 def _weights(forecast: Forecast, unit: Unit) -> Iterator[Trace]:
-    bar = {"type": "bar", "yaxis": "y2", "width": 3 * DAY_MS, "legendrank": 1003}
+    bar = {"type": "bar", "yaxis": "y2", "width": 3 * DAY_MS, "showlegend": False}
     if forecast.passes:
         yield bar | {
             "name": _("Picked"),
@@ -143,19 +146,21 @@ def _weights(forecast: Forecast, unit: Unit) -> Iterator[Trace]:
 
 
 def _marks(forecast: Forecast) -> Iterator[dict[str, Any]]:
-    upright = {"yref": "paper", "y0": 0, "y1": 1, "showlegend": True, "legendrank": 1004}
+    upright = {"yref": "paper", "y0": 0, "y1": 1}
     if window := forecast.window:
         yield upright | {
             "type": "rect",
-            "name": _("Next window"),
+            "name": _("Window"),
             "x0": dt.datetime.combine(window.opens.p50, dt.time.min) - HALF_DAY,
             "x1": dt.datetime.combine(window.closes.p50, dt.time.min) + HALF_DAY,
             "fillcolor": WINDOW_FILL,
             "line": {"width": 0},
             "layer": "below",
+            "showlegend": True,
+            "legendrank": 1003,
         }
         today = {"x0": forecast.as_of, "x1": forecast.as_of}
-        yield upright | today | {"type": "line", "name": _("Today"), "line": {"color": INK, "width": 1}}
+        yield upright | today | {"type": "line", "line": {"color": INK, "width": 1}, "layer": "below"}
 
 
 def _lines(forecast: Forecast) -> Iterator[Line]:

@@ -35,7 +35,12 @@ def forecasts_on(farm: Farm, as_of: dt.date, only: Block | None = None) -> Itera
     """
     current = current_forecasts(farm, "draws")
     wanted = [each for each in current if only in (None, each.block)]
-    if all(not (each.refreshing or each.failed) and each.forecast and each.forecast.as_of == as_of for each in current):
+    fresh = {
+        each.block: each.forecast
+        for each in current
+        if each.forecast and each.forecast.as_of == as_of and not (each.refreshing or each.failed)
+    }
+    if len(fresh) == len(current):
         yield from ((each.block, each.forecast) for each in wanted)
         return
 
@@ -43,7 +48,7 @@ def forecasts_on(farm: Farm, as_of: dt.date, only: Block | None = None) -> Itera
     siblings = defaultdict(list)
     for each in current:
         siblings[name_key(each.block.cultivar)].append(each.block)
-    made: dict[Block, Forecast | None] = {}
+    made: dict[Block, Forecast | None] = {block: fresh[block] for block in fresh if not block.current_forecast.borrows}
     pools: dict[str, Calibration | None] = {}
 
     def attempt(block: Block, cultivar: Calibration | None = None) -> Forecast | None:

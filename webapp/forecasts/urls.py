@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from webapp.forecasts.views import demo, logbook, plan, rules, track_record, weather
 
@@ -13,7 +13,7 @@ in_block = [
     path("forecast-progress/", plan.progress, name="block_progress"),
 ]
 
-in_farm = [
+in_farm: list[URLPattern | URLResolver] = [
     path("blocks/<int:block_id>/", include(in_block)),
     path("plan/", plan.plan, name="plan"),
     path("plan/progress/", plan.progress, name="progress"),

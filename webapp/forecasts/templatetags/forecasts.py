@@ -1,15 +1,18 @@
 """Forecasts in templates: `{% load forecasts %}`."""
 
 import datetime as dt
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from django import template
 from django.urls import reverse
+from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
-from webapp.agronomy.results import DayRange, Forecast, Range, Step, Window
+from webapp.agronomy.results import DayRange, Forecast, Range, RowOutlook, Step, Window
 from webapp.agronomy.rules import Method
 from webapp.farms.models import Block, Farm
 from webapp.farms.units import MISSING, number_text, weight_unit
@@ -32,6 +35,16 @@ def about(kg: float | str | None, farm: Farm) -> str:
 @register.filter
 def day(value: dt.date | None) -> str:
     return wording.day_text(value, short=True) if value else MISSING
+
+
+@register.filter
+def full_day(value: dt.date) -> str:
+    return date_format(value, pgettext("date format", "j F Y"))
+
+
+@register.filter
+def people(pickers: float) -> str:
+    return number_text(math.ceil(pickers))
 
 
 @register.filter
@@ -74,7 +87,8 @@ def status_badge(forecast: Forecast | None) -> str:
 
 
 def _ranged(middle: str, likely: str) -> str:
-    if likely in (middle, f"{middle}–{middle}"):
+    low, _dash, high = likely.partition("–")
+    if likely == middle or (low == high and middle.startswith(low)):
         return format_html('<span class="ranged">{}</span>', middle)
     return format_html('<span class="ranged">{} <small>{}</small></span>', middle, likely)
 
@@ -132,10 +146,11 @@ def refreshing(context: template.Context, forecasts: Sequence[BlockForecast]) ->
 def outlook(context: template.Context, block: Block) -> dict[str, Any]:
     """Everything that the block's page says about its forecast. It is read once, however many parts ask."""
     request = context["request"]
-    if not hasattr(request, "outlook"):
+    if getattr(request, "outlook", {}).get("block") != block:
         current = block_forecast(block)
         forecast = current.forecast
-        request.outlook = {"currents": [current], "forecast": forecast, "rule": wording.rule_text(rules_of(block))}
+        rule = wording.rule_text(rules_of(block))
+        request.outlook = {"block": block, "currents": [current], "forecast": forecast, "rule": rule}
         if forecast:
             request.outlook |= {
                 "basis": wording.basis(forecast),
@@ -150,6 +165,6 @@ def outlook(context: template.Context, block: Block) -> dict[str, Any]:
     return found
 
 
-def _in_row_order(forecast: Forecast, block: Block) -> list[tuple[int, Any]]:
+def _in_row_order(forecast: Forecast, block: Block) -> list[tuple[int, RowOutlook]]:
     outlooks = {row.row: row for row in forecast.rows}
     return [(pk, outlooks[name]) for pk, name in block.rows.values_list("pk", "name") if name in outlooks]

@@ -10,14 +10,19 @@ from django.shortcuts import render
 from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.models import Farm
 from webapp.forecasts.plans import plan_of, rates_of
-from webapp.forecasts.selectors import coming_picks, current_forecasts
+from webapp.forecasts.selectors import BlockForecast, coming_picks, current_forecasts
 from webapp.forecasts.staleness import stale_blocks
 from webapp.forecasts.wording import KG_CAUTIONS
 
 WEEKS_PER_PAGE = 8  # as many as a sheet of paper holds side by side
 NEXT_PICKS = 12
 # The most blocks that fit one printed page at each size of type.
-PRINT_SIZES = {"roomy": 12, "tight": 36, "dense": 60}
+PRINT_SIZES = {"roomy": 12, "tight": 24, "dense": 50}
+
+
+def _as_of(farm: Farm, forecasts: list[BlockForecast]) -> dt.date:
+    """The oldest forecast's day, so that a sheet printed while the worker is down does not pass for today's."""
+    return min((each.forecast.as_of for each in forecasts if each.forecast), default=farm.today())
 
 
 @farm_view(Ability.VIEW)
@@ -42,7 +47,7 @@ def plan(request: FarmRequest, farm: Farm) -> HttpResponse:
         "weeks": weeks,
         "lines": lines,
         "print_size": next((size for size, most in PRINT_SIZES.items() if len(lines) <= most), "tiny"),
-        "today": today,
+        "as_of": _as_of(farm, forecasts),
         "picked_this_week": picked["kg"],
         "busiest": max(plan.days, key=lambda day: day.pickers.p50, default=None),
         "next_picks": coming_picks(forecasts)[:NEXT_PICKS],
@@ -58,6 +63,7 @@ def packer(request: FarmRequest, farm: Farm) -> HttpResponse:
     context = {
         "farm": farm,
         "forecasts": forecasts,
+        "as_of": _as_of(farm, forecasts),
         "plan": plan_of(farm, forecasts),
         "rates": rates_of(farm),
         "rough": [

@@ -64,8 +64,8 @@ def track_record(farm: Farm, scope: Scope) -> Iterator[Line]:
 
 def losses(farm: Farm, scope: Scope) -> Iterator[Line]:
     found = Loss.objects.filter(_in_block(scope), scope.days, block__farm=farm).order_by("day", "pk")
-    for *where, share, ripe_only in found.values_list("day", "block__name", "cause", "share", "ripe_only"):
-        yield *where, round(100 * share, 2), ripe_only
+    for day, block, cause, share, ripe_only in found.values_list("day", "block__name", "cause", "share", "ripe_only"):
+        yield day, block, cause, round(100 * share, 2), ripe_only
 
 
 def samples(farm: Farm, scope: Scope) -> Iterator[Line]:
