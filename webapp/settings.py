@@ -142,7 +142,7 @@ WHITENOISE_USE_FINDERS = True  # serves from the package itself, so there is no 
 # Media has no URL of its own: views check membership and then stream from storage.
 MEDIA_ROOT = DATA_DIR / "media"
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": {"BACKEND": "webapp.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if env.str("S3_BUCKET", ""):

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import signal
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -78,7 +79,10 @@ def test_a_photo_outlasts_a_killed_worker_and_a_killed_site(stopped_site):
     original = site.data / "media" / site.sql("SELECT original FROM surveys_photo")[0][0]
     kept = original.rename(site.folder / "kept")
     os.mkfifo(original)
-    site.start()
+    site.start("--lan")
+    by_name = {"Host": f"{socket.gethostname().removesuffix('.local')}.local"}
+    assert httpx.get(f"{site.url}/healthz", headers=by_name, trust_env=False).status_code == 200
+    assert (site.data / "secret_key").stat().st_mode & 0o077 == 0
     wait_until(lambda: job() == ("running", 1))
     os.kill(site.workers()["photo"], signal.SIGKILL)
     site.sql("UPDATE surveys_analysis SET due_at = '2020-01-01'")  # spares the test the lease's half minute
