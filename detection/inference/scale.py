@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from detection.berries import Berries
 
-FIRST_LOOK_PIXELS = 200_000
-MAX_WORKING_PIXELS = 24_000_000  # bounds time and memory; about 150 berries' widths each way
+FIRST_LOOK_PIXELS = 120_000
+SEARCH_PIXELS = 2_000_000  # where the quick looks find nothing, the whole picture is searched at this size
+MAX_WORKING_PIXELS = 24_000_000  # bounds time and memory; about 250 berries' widths across
 MAX_ENLARGEMENT = 2.5  # beyond this there is no detail left to find
-CLOSE_LOOK_PX = 256
-CLOSE_LOOKS = 3
-SURE_SCORE = 0.2
-ENOUGH_EVIDENCE = 2.0  # the sum of the scores that a size is trusted on
+CLOSE_LOOKS, CLOSE_LOOK_PX = 3, 192
+SURE_SCORE = 0.25
+ENOUGH_SCORE = 1.0  # the sum of the sure scores that a size is trusted on: one lone candidate may be anything
+CLOSE_UP = 2.5
 SETTLED = 0.75  # berries seen at this share of the working size, or more, are measured well
 
 Pixels = NDArray[np.uint8]
@@ -27,7 +28,7 @@ Pixels = NDArray[np.uint8]
 def typical_size(berries: Berries) -> float | None:
     """The median size, weighted by score."""
     sure = berries[berries.scores >= SURE_SCORE]
-    if not len(sure):
+    if sure.scores.sum() < ENOUGH_SCORE:
         return None
     order = np.argsort(sure.sizes)
     weight = sure.scores[order]
@@ -38,36 +39,47 @@ def choose_scale(
     width: int, height: int, pixels: Callable[[float], Pixels], look: Callable[[Pixels], Berries], berry_px: float
 ) -> float:
     """`pixels(scale)` gives the picture, and `look` finds the berries in any pixels, faint ones too."""
-    area = width * height
-    largest = min(MAX_ENLARGEMENT, math.sqrt(MAX_WORKING_PIXELS / area))
-    scale = min(largest, math.sqrt(FIRST_LOOK_PIXELS / area))
-    found = look(pixels(scale))
-    hints = found.moved((1 / scale, 1 / scale))
-    while True:
-        size = typical_size(found)
-        if size and size >= SETTLED * berry_px:
-            return min(largest, scale * berry_px / size)
-        if scale >= largest:
-            return largest
-        scale = min(largest, scale * (berry_px / size if size else 2))
+    first, search, largest = (  # the last bound is for a picture so thin that its padding is most of the work
+        min(MAX_ENLARGEMENT, math.sqrt(budget / (width * height)), budget / 64 / max(width, height))
+        for budget in (FIRST_LOOK_PIXELS, SEARCH_PIXELS, MAX_WORKING_PIXELS)
+    )
+
+    def look_closer(hints: Berries, scale: float) -> Berries:
         picture = pixels(scale)
-        found = Berries.join([look(picture[window]) for window in _windows(hints.moved((scale, scale)), picture)])
+        windows = _windows(hints.moved((scale, scale)), picture.shape[1], picture.shape[0])
+        return Berries.join([look(picture[y : y + CLOSE_LOOK_PX, x : x + CLOSE_LOOK_PX]) for x, y in windows])
+
+    scale, found = first, look(pixels(first))
+    hints = found.moved((1 / scale, 1 / scale))
+    size = typical_size(found)
+    if size is None or size > CLOSE_UP * berry_px:  # a few berries that fill the frame show better from further off
+        further = look(pixels(first / CLOSE_UP))
+        if (there := typical_size(further)) and there > SETTLED * berry_px:
+            return first / CLOSE_UP * berry_px / there
+    if size is None:
+        scale, size = search, typical_size(look_closer(hints, search))
+    if size is None:
+        found = look(pixels(search))
+        hints, size = found.moved((1 / search, 1 / search)), typical_size(found)
+    if size is None:  # a berry or two, or none
+        sure = hints[hints.scores >= 2 * SURE_SCORE]
+        return min(largest, berry_px / float(sure.sizes.max())) if len(sure) else search
+    # Far below the working size only the largest berries show, so measure again where they should be right.
+    while size < SETTLED * berry_px and scale < largest:
+        scale = min(largest, scale * berry_px / size)
+        size = typical_size(look_closer(hints, scale)) or berry_px
+    return min(largest, scale * berry_px / size)
 
 
-def _windows(hints: Berries, picture: Pixels) -> list[tuple[slice, slice]]:
-    """The parts of the picture where the first look saw most."""
-    height, width = picture.shape[:2]
-    windows = []
-    for _ in range(CLOSE_LOOKS):
-        if len(hints):
-            centre = hints.centres[hints.scores.argmax()]
-        else:
-            break
-        left, top = np.clip(
-            centre - CLOSE_LOOK_PX / 2, 0, np.maximum([width - CLOSE_LOOK_PX, height - CLOSE_LOOK_PX], 0)
-        ).astype(int)
-        windows.append((slice(top, top + CLOSE_LOOK_PX), slice(left, left + CLOSE_LOOK_PX)))
-        hints = hints[
-            (abs(hints.centres - (left + CLOSE_LOOK_PX / 2, top + CLOSE_LOOK_PX / 2)) > CLOSE_LOOK_PX * 0.75).any(1)
-        ]
+def _windows(hints: Berries, width: int, height: int) -> list[tuple[int, int]]:
+    """The top left corners of the few parts of the picture that hold most of the hints' score."""
+    furthest = np.maximum([width - CLOSE_LOOK_PX, height - CLOSE_LOOK_PX], 0)
+    hints = hints[np.argsort(-hints.scores, kind="stable")[:400]]
+    corners = np.clip(hints.centres - CLOSE_LOOK_PX / 2, 0, furthest).astype(int)
+    inside = (abs(hints.centres - corners[:, None] - CLOSE_LOOK_PX / 2) <= CLOSE_LOOK_PX / 2).all(2)
+    unseen, windows = hints.scores.copy(), []
+    while len(windows) < CLOSE_LOOKS and unseen.any():
+        best = (inside @ unseen).argmax()
+        windows.append((int(corners[best, 0]), int(corners[best, 1])))
+        unseen[inside[best]] = 0
     return windows

@@ -160,4 +160,8 @@ def _relit(rng: np.random.Generator, pixels: Pixels) -> Pixels:
     relit = cv2.transform(relit, saturation * np.eye(3) + (1 - saturation) * np.array([[0.299, 0.587, 0.114]]))
     if rng.random() < 0.3:
         relit = cv2.GaussianBlur(relit, (0, 0), rng.uniform(0.4, 1.3))
+    elif rng.random() < 0.25:  # a small, compressed picture that the detector enlarges, as a video's frame is
+        small = cv2.resize(relit, None, fx=(shrink := rng.uniform(0.45, 0.9)), fy=shrink, interpolation=cv2.INTER_AREA)
+        _, jpeg = cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))])
+        relit = cv2.resize(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB)), pixels.shape[1::-1])
     return np.asarray(relit, np.uint8)
