@@ -86,6 +86,7 @@ def test_read_only_tokens_read_the_tables_and_devices_do_not(cart, connect, farm
     (line,) = table("ripeness", block="north", source="device")
     assert (line["date"], line["ripe_per_bush"], line["ripe_pct"]) == ("2025-07-01", 31, 12.16)
     assert table("ripeness", until="2025-06-30") == []
+    assert [len(table("forecast", until=day)) for day in ("2025-07-02", "9999-12-31", "0001-01-01")] == [1, 1, 1]
     assert script.get("/api/v1/ripeness", {"block": "Nowhere"}).status_code == 400
     assert [list(line) for line in table("forecast")] == [list(line) for line in lines_of(export(farm, "forecast"))]
 

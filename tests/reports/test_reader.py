@@ -181,6 +181,7 @@ def zipped(name, content):
 
 REFUSED = {
     "is empty": lambda: b" \n",
+    "not a CSV": lambda: b"\xff\xd8\xff\xe0" + bytes(range(256)),
     "No header": lambda: b"a,b\n1,2\n",
     "no column for: kg": lambda: b"date,block,Weight (boxes)\n",
     "two columns": lambda: b"date,block,kg,KG\n",

@@ -1,5 +1,6 @@
 """The ways in which a file's bytes can be laid out as lines of cells."""
 
+import codecs
 import csv
 import io
 import warnings
@@ -72,9 +73,12 @@ def _splittings(data: bytes) -> list[Grid]:
         raise _too_long()
     if sum(data.count(separator.encode()) for separator in SEPARATORS) > MAX_CSV_CELLS:
         raise SheetError(_("The file has over %(limit)s cells. Split it.") % {"limit": f"{MAX_CSV_CELLS:,}"})
-    text = (UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or "").encode(errors="replace")
-    if not text.strip():
+    if not data.removeprefix(codecs.BOM_UTF8).strip():
         raise SheetError(_("The file is empty."))
+    decoded = UnicodeDammit(data, user_encodings=ENCODINGS)
+    if decoded.unicode_markup is None or decoded.contains_replacement_characters:
+        raise SheetError(_("This is not a CSV or xlsx file. Save the sheet as “CSV UTF-8” and try again."))
+    text = decoded.unicode_markup.encode(errors="replace")
     return [Grid(partial(_split, text, separator), separator=separator) for separator in SEPARATORS]
 
 
