@@ -25,7 +25,7 @@ class Sources(NamedTuple):
 
 
 def run(model: Model, sources: Sources, folder: Path, schedule: Schedule, *, name: str, pretrained: bool) -> Path:
-    """Trains or resumes each stage, the last in `folder` and the others in folders inside it; returns the last model."""
+    """Trains or resumes each stage, the last in `folder` and the others inside it, and returns the last model."""
     stages = {stage: data for stage, data in sources._asdict().items() if data}
     recipe: dict[str, object] = {stage: data and str(data.resolve()) for stage, data in sources._asdict().items()}
     runs.claim(folder / "recipe.json", recipe, begun=any(folder.glob("**/state.pt")))

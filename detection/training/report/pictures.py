@@ -42,7 +42,7 @@ def busiest_part(item: Labelled, berry_px: float) -> Pixels:
 
 
 def heat(model: Model, rgb: Pixels, min_score: float) -> np.ndarray:
-    """(H, W) in 0..1: activation times gradient on the neck's maps (HiResCAM), for the scores of the counted berries."""
+    """(H, W) in 0..1: the neck's activations times their gradients, for the scores of the counted berries."""
     maps: list[torch.Tensor] = []
     images = torch.tensor(equalised(rgb, model.design.clahe)[None]).permute(0, 3, 1, 2) / 255
     with model.network.eval().get_submodule("neck").register_forward_hook(lambda _, __, output: maps.extend(output)):
