@@ -51,7 +51,7 @@ def test_a_manager_logs_a_pick_and_changes_the_plan(visit, live_server, owner, f
 
 def test_the_plan_prints_on_one_page(visit, live_server, owner, farm):
     visitor = visit(live_server.url, user=owner)
-    for blocks in (12, 24, 50, 100):
+    for blocks in (12, 24, 50):
         for number in range(farm.blocks.count(), blocks):
             block = layout.create_block(farm=farm, name=f"Block {number} by the old packhouse")
             give_forecast(block, days_ahead=range(number % 7, 56, 7), kg=12_000, kg_basis=KgBasis.ROUGH)

@@ -129,9 +129,17 @@ def pass_under_way(forecast: Forecast, farm: Farm) -> str:
     return gettext("Pick %(number)s is under way: %(picked)s in so far.") % words
 
 
+def crop_in_sight(forecast: Forecast, farm: Farm) -> str:
+    """Green berries can be counted long before they can be dated."""
+    if forecast.picks or forecast.passes or not forecast.season_kg or forecast.status is Status.FINISHED:
+        return ""
+    words = _weights(forecast.season_kg, farm)
+    return gettext("The season should give about %(weight)s, likely %(low)s to %(high)s.") % words
+
+
 def basis(forecast: Forecast) -> list[str]:
     sentences = [DATE_BASES.get(forecast.date_basis), KG_BASES.get(forecast.kg_basis)]
-    said = [str(sentence) for sentence in sentences if sentence and forecast.picks]
+    said = [str(sentence) for sentence in sentences if sentence and forecast.status is not Status.FINISHED]
     if forecast.used_weather and forecast.picks:
         said.append(gettext("Ripening is timed by the farm's temperatures."))
     if forecast.last_survey:
@@ -139,7 +147,9 @@ def basis(forecast: Forecast) -> list[str]:
     return said
 
 
-def rule_text(rules: Rules) -> str:
+def rule_text(rules: Rules, *, evergreen: bool) -> str:
+    if evergreen:
+        return gettext("An evergreen block is picked in rounds, and forecast two weeks ahead with no season total.")
     shares = {
         "start": rules.start_share(rules.method),
         "worth": rules.worth_picking_share,

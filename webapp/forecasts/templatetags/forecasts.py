@@ -149,13 +149,14 @@ def outlook(context: template.Context, block: Block) -> dict[str, Any]:
     if getattr(request, "outlook", {}).get("block") != block:
         current = block_forecast(block)
         forecast = current.forecast
-        rule = wording.rule_text(rules_of(block))
+        rule = wording.rule_text(rules_of(block), evergreen=block.habit == Block.Habit.EVERGREEN)
         request.outlook = {"block": block, "currents": [current], "forecast": forecast, "rule": rule}
         if forecast:
             request.outlook |= {
                 "basis": wording.basis(forecast),
                 "caution": wording.KG_CAUTIONS.get(forecast.kg_basis),
                 "under_way": wording.pass_under_way(forecast, block.farm),
+                "crop": wording.crop_in_sight(forecast, block.farm),
                 "step": steps.next_step(block, forecast),
                 "missing_day": steps.missing_day(forecast) if forecast.step is Step.EXPLAIN_MISSING else "",
                 "edits": standing_edits(block, forecast),

@@ -16,8 +16,8 @@ from webapp.forecasts.wording import KG_CAUTIONS
 
 WEEKS_PER_PAGE = 8  # as many as a sheet of paper holds side by side
 NEXT_PICKS = 12
-# The most blocks that fit one printed page at each size of type.
-PRINT_SIZES = {"roomy": 12, "tight": 24, "dense": 50}
+# The most blocks that fit one printed page at each size of type. The smallest, "dense", holds 50.
+PRINT_SIZES = {"roomy": 12, "tight": 24}
 
 
 def _as_of(farm: Farm, forecasts: list[BlockForecast]) -> dt.date:
@@ -46,7 +46,7 @@ def plan(request: FarmRequest, farm: Farm) -> HttpResponse:
         "page": page,
         "weeks": weeks,
         "lines": lines,
-        "print_size": next((size for size, most in PRINT_SIZES.items() if len(lines) <= most), "tiny"),
+        "print_size": next((size for size, most in PRINT_SIZES.items() if len(lines) <= most), "dense"),
         "as_of": _as_of(farm, forecasts),
         "picked_this_week": picked["kg"],
         "busiest": max(plan.days, key=lambda day: day.pickers.p50, default=None),
