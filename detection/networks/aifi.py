@@ -25,8 +25,8 @@ class RepBN(nn.Module):
         norm = self.norm
         assert norm.running_mean is not None and norm.running_var is not None  # noqa: PT018
         gain = norm.weight / (norm.running_var + norm.eps).sqrt()
-        following.bias += following.weight @ (norm.bias - gain * norm.running_mean)
-        following.weight *= gain + self.alpha
+        following.bias.add_(following.weight @ (norm.bias - gain * norm.running_mean))
+        following.weight.mul_(gain + self.alpha)
 
 
 class SelfAttention(nn.Module):
@@ -76,7 +76,7 @@ class AIFI(nn.Module):
         self.feed_forward = feed_forward(width, hidden)
 
     def forward(self, feature_map: Tensor) -> Tensor:
-        x = feature_map.flatten(2).transpose(1, 2)
+        x: Tensor = feature_map.flatten(2).transpose(1, 2)
         distances = distances_between(cell_centres(feature_map).T[None] / UNIT_CELLS)
         x = x + self.attention(self.norms[0](x), distances)
         x = x + self.feed_forward(self.norms[1](x))

@@ -38,6 +38,7 @@ Rate = Annotated[float | None, typer.Option(min=0, help="Peak learning rate.")]
 Licence = Annotated[str | None, typer.Option(help="The licence that the data puts on the weights.")]
 NonCommercial = Annotated[bool, typer.Option("--non-commercial", help="The data forbids commercial use.")]
 Name = Annotated[str | None, typer.Option(help="The model's name; that of --out by default.")]
+Restage = Annotated[bool, typer.Option("--restage", help="Let colour settle labels between immature and semi-ripe.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31)]
 TRAIN_EXTRA = {"torch", "onnx", "safetensors", "yaml", "torch_pruning", "scipy", "plotly", "jinja2"}
 

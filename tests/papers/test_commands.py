@@ -1,6 +1,7 @@
 """transfer, prune, ablate and the report, at budgets of a step or two."""
 
 import json
+from itertools import pairwise
 
 import pytest
 import torch
@@ -44,7 +45,7 @@ def test_transfer_hands_weights_from_any_classes_through_coffee_to_blueberries(d
         (out / "coffee", 0.5),
         (out, 0.5),
     ]
-    for (before, _, _), (_, _, stem) in zip(started, started[1:], strict=False):
+    for (before, _, _), (_, _, stem) in pairwise(started):
         assert torch.equal(stem, Model.load(before).network.backbone.stem[0].weight)
     assert "another general" in model_command("transfer", data, "--coffee", data, "--out", out, code=1).stderr
 

@@ -101,7 +101,8 @@ from webapp.surveys.photos import accept_photo
 farm, manifest = Farm.objects.get(), json.load(open("detr.json"))
 stored = default_storage.save(f"farms/{farm.pk}/detr.onnx", open("detr.onnx", "rb"))
 farm.detector_models.create(name="detr", sha256=manifest["sha256"], onnx=stored, manifest=manifest, active=True)
-accept_photo(farm=farm, file=open("bush.png", "rb"), name="bush.png", block=layout.create_block(farm=farm, name="North"))
+block = layout.create_block(farm=farm, name="North")
+accept_photo(farm=farm, file=open("bush.png", "rb"), name="bush.png", block=block)
 """
 
 

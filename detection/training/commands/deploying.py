@@ -23,6 +23,7 @@ def prune(
     batch: terminal.BatchSize = 16,
     size: terminal.Side = 256,
     rate: terminal.Rate = None,
+    restage: terminal.Restage = False,
     licence: terminal.Licence = None,
     non_commercial: terminal.NonCommercial = False,
     name: terminal.Name = None,
@@ -48,7 +49,9 @@ def prune(
             typer.echo("Nothing was written: a pruned model needs DATA to be fine-tuned on.", err=True)
         else:
             budget, rate = terminal.time_budget(minutes, steps), rate or runs.RECOVERY_RATE
-            schedule = Schedule(steps=steps, minutes=budget, batch=batch, size=size, rate=rate, seed=seed)
+            schedule = Schedule(
+                steps=steps, minutes=budget, batch=batch, size=size, rate=rate, seed=seed, restage=restage
+            )
             exported = runs.run(pruned, data, out, schedule, name=name or out.resolve().name)
             figures = load_manifest(exported).figures
             if figures and onnx_path(model).exists():

@@ -26,6 +26,7 @@ def train(
     berry_px: Annotated[float | None, typer.Option(min=8, max=128, help="Working size of the median berry.")] = None,
     clahe: Annotated[float | None, typer.Option(min=0.1, max=40, help="Apply CLAHE with this clip limit.")] = None,
     partial: Annotated[Path | None, typer.Option(help="An extra set in which many berries are unlabelled.")] = None,
+    restage: terminal.Restage = False,
     licence: terminal.Licence = None,
     non_commercial: terminal.NonCommercial = False,
     name: terminal.Name = None,
@@ -54,6 +55,7 @@ def train(
             rate=rate or (runs.FINE_TUNING_RATE if start else Schedule.rate),
             frozen=frozen,
             seed=seed,
+            restage=restage,
         )
         exported = runs.run(model, data, out, schedule, name=name or out.resolve().name, partial=partial)
         columns = {"new": load_manifest(exported).figures}

@@ -48,5 +48,5 @@ def confusion(pairs: list[Pair]) -> NDArray[np.int64]:
     for found, true in pairs:
         claims = match(found, true)
         np.add.at(table, (np.append(true.stages, NOTHING)[claims], found.stages), 1)
-        np.add.at(table, (np.delete(true.stages, claims[claims >= 0]), NOTHING), 1)
+        np.add.at(table[:, NOTHING], np.delete(true.stages, claims[claims >= 0]), 1)
     return table
