@@ -16,7 +16,7 @@ from webapp.farms.units import MISSING, number_text, weight_unit
 YEAR_GOES_WITHOUT_SAYING = dt.timedelta(days=180)
 
 STATUSES = {
-    Status.NO_DATA: (_("No survey yet"), ""),
+    Status.NO_DATA: (_("No survey this season"), ""),
     Status.GREEN: (_("Still green"), ""),
     Status.EXPECTED: (_("Expected, not yet measured"), "info"),
     Status.PROVISIONAL: (_("Provisional"), "info"),
