@@ -41,6 +41,7 @@ class Detector:
 
     def detect(self, photo: Photo, min_score: float | None = None) -> Berries:
         """Boxes are in the upright photo's own pixels."""
+        photo.release()  # a decode kept from an earlier use would give slightly other pixels, and other counts
         scale = scales.choose_scale(photo.width, photo.height, photo.pixels, self._glance, self.manifest.berry_px)
         return self._find(photo.pixels(scale), photo.width, photo.height, min_score)
 

@@ -19,7 +19,8 @@ MAX_ENLARGEMENT = 2.5  # beyond this there is no detail left to find
 CLOSE_LOOKS, CLOSE_LOOK_PX = 3, 192
 SURE_SCORE = 0.25
 ENOUGH_SCORE = 1.0  # the sum of the sure scores that a size is trusted on: one lone candidate may be anything
-CLOSE_UP = 2.5
+STEPS_PER_DOUBLING = 4
+CLOSE_UP = 2.5  # berries this many times the working size are measured badly
 SETTLED = 0.75  # berries seen at this share of the working size, or more, are measured well
 
 Pixels = NDArray[np.uint8]
@@ -55,7 +56,7 @@ def choose_scale(
     if size is None or size > CLOSE_UP * berry_px:  # a few berries that fill the frame show better from further off
         further = look(pixels(first / CLOSE_UP))
         if (there := typical_size(further)) and there > SETTLED * berry_px:
-            return first / CLOSE_UP * berry_px / there
+            return _stepped(first / CLOSE_UP * berry_px / there)
     if size is None:
         scale, size = search, typical_size(look_closer(hints, search))
     if size is None:
@@ -66,9 +67,14 @@ def choose_scale(
         return min(largest, berry_px / float(sure.sizes.max())) if len(sure) else search
     # Far below the working size only the largest berries show, so measure again where they should be right.
     while size < SETTLED * berry_px and scale < largest:
-        scale = min(largest, scale * berry_px / size)
+        scale = min(largest, _stepped(scale * berry_px / size))
         size = typical_size(look_closer(hints, scale)) or berry_px
-    return min(largest, scale * berry_px / size)
+    return min(largest, _stepped(scale * berry_px / size))
+
+
+def _stepped(scale: float) -> float:
+    """The steps include 1, 1/2 and 1/4, which a JPEG decodes to directly."""
+    return float(2 ** (round(math.log2(scale) * STEPS_PER_DOUBLING) / STEPS_PER_DOUBLING))
 
 
 def _windows(hints: Berries, width: int, height: int) -> list[tuple[int, int]]:
