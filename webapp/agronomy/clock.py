@@ -1,5 +1,6 @@
 """The ripening clock: days, stretched by heat where there is weather."""
 
+import math
 from dataclasses import dataclass
 from datetime import date
 
@@ -56,7 +57,7 @@ def clock_of(evidence: Evidence, as_of: date, first_colour: date | None) -> Cloc
     return Clock(days, readings - readings[REACH_DAYS], uses_weather=True)
 
 
-def weather_drift(days_ahead: Floats) -> Floats:
+def weather_drift(days_ahead: float) -> float:
     """SD in days that coming weather adds to a date: 1.7 at 14 days and 5.3 at 90, over 20 seasons at Chillán."""
-    fortnights = np.maximum(days_ahead, 0) / 14
-    return np.asarray(1.7 * np.minimum(fortnights, fortnights**0.61))
+    fortnights = max(days_ahead, 0) / 14
+    return 1.7 * min(fortnights, math.pow(fortnights, 0.61))

@@ -19,6 +19,7 @@ from webapp.agronomy.season import Season
 from webapp.agronomy.verdict import date_basis
 
 ROW_START_SD_DAYS = 1.5  # between rows, which matters where few of them are sampled
+PACE_COVERED_DAYS = 7  # this far ahead, doubt about the curve's spread already covers a change of pace
 GIVEN_UP_INTERVALS = 3  # with no pass or survey for this long, the harvest is over
 OVERRIPE_DAYS = 30  # after nearly all of the crop has turned, nothing is left to plan
 
@@ -76,7 +77,8 @@ def _with_drift(season: Season, guess: Guess, rng: np.random.Generator) -> Guess
         return guess
     start = guess.ripening.start
     known_to = season.coloured[-1].day if season.coloured and not season.clock.uses_weather else season.as_of
-    drift = weather_drift(np.median(start) + (season.as_of - known_to).days) * SHARED_WEATHER
+    ahead = float(np.median(start)) + (season.as_of - known_to).days
+    drift = weather_drift(ahead - PACE_COVERED_DAYS) * SHARED_WEATHER
     if sampled := len({row for survey in season.coloured for row in survey.rows}):
         unsampled = 1 / sampled - 1 / max(len(season.evidence.plants), sampled)
         drift = drift + ROW_START_SD_DAYS * np.sqrt(unsampled) * rng.standard_normal(FUTURES)

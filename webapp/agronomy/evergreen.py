@@ -64,7 +64,7 @@ def evergreen_forecast(season: Season) -> Forecast:
         if not season.edits.skips(number):
             drift = np.exp(WEEKLY_SD * math.sqrt(len(slots)) * rng.standard_normal(FUTURES))
             kg = (ripe_kg + daily_kg * (days - previous) * drift) * _spared(season, counted_on, first=not slots)
-            slots.append(Slot(number, season.edits.method(number), days, days - 1, np.ones(FUTURES), kg))
+            slots.append(Slot(number, season.edits.method(number), days, days - 1, np.full(FUTURES, True), kg))
             previous, ripe_kg = days, np.zeros(FUTURES)
     with_kg = basis != KgBasis.NONE
     rest = []
@@ -97,7 +97,8 @@ def _turning_share(survey: Survey) -> float:
 def _pass_rates(season: Season) -> list[float]:
     """Kilograms a day that the latest finished passes found, oldest first."""
     rules = season.evidence.rules
-    rates, previous = [], None
+    rates: list[float] = []
+    previous = None
     for each in season.passes:
         gap = (each.first_day - previous).days if previous else 0
         if not 0 < gap <= RECENT_DAYS:

@@ -19,8 +19,8 @@ MOST_SURVEYS = 20  # daily surveys share their errors, and thinning them bounds 
 
 # SDs of a survey's log odds that no number of photos removes: light, and a law that is never quite the true one.
 SURVEY_SD = 0.08
-TAIL_SD = 0.06  # more for each unit of log odds beyond TAIL_FROM
-TAIL_FROM = 2.0
+TAIL_SD = 0.16  # more for each unit of log odds beyond TAIL_FROM
+TAIL_FROM = 3.0
 UNSURE_SD = 0.5  # halfway through a pass, or by a set-up without optics of its own
 TAIL_WEIGHT = 5.0  # Student's degrees of freedom, so that one odd survey does not bend the season
 

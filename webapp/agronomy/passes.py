@@ -14,7 +14,7 @@ WHOLE_BLOCK_SHARE = 0.95  # of the plants; named rows that reach it make a whole
 PAUSE_DAYS = 3  # a pass with rows left may rest over a weekend
 NAME_LASTS_DAYS = 21  # after this long, the same name means another pass
 SPOT_PICK_SHARE = 0.03  # of the ripe fruit; less is a taste or an early sale, not a pass
-LOGGING_LAG_DAYS = 0.25  # some of a day's fruit is weighed and logged the next morning
+LOGGING_LAG_DAYS = 0.35  # some of a day's fruit is weighed and logged the next morning
 SHORTEST_ROUND_DAYS = 7  # picking that never pauses is cut into rounds no shorter than this
 
 

@@ -15,7 +15,7 @@ PICKED_SD = 0.4  # of the log odds
 SHRINK_SD = 0.03
 FLUSH_FROM = 0.6  # standard normal draws above this have a second flush: about one in four
 FLUSH_MOST_SHARE, FLUSH_LAG_DAYS = 0.33, 21.0
-RIPE_BIAS_SD = 0.3
+RIPE_BIAS_SD = 0.25
 # Confusion rates, and the SDs of their log odds.
 SEMI_AS_IMMATURE = (0.2, 0.7)
 IMMATURE_AS_SEMI = (0.025, 0.8)

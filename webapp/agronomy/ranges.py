@@ -12,7 +12,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 
 LEVELS = (0.1, 0.5, 0.9)
-END_DAY_SHARE = 0.25  # of its own draws must lie between P10 and P90 for a day to end a range
+END_DAY_SHARE = 0.5  # of its own draws must lie between P10 and P90 for a day to end a range
 Z90 = 1.2816  # standard deviations from P50 to P90
 
 
@@ -21,7 +21,7 @@ def range_of(draws: Floats) -> Range:
 
 
 def day_range_of(ordinals: Ints) -> DayRange:
-    """Whole days would make a range hold far more than 80%, so an end day that lies nearly all outside is left off."""
+    """Whole days would make a range hold far more than 80%, so an end day that lies mostly outside is left off."""
     days, counts = np.unique(ordinals, return_counts=True)
     shares = counts / counts.sum()
     through = np.cumsum(shares)

@@ -31,7 +31,7 @@ class Rules:
     berries_per_seen: float = 5.0  # on a bush, for each in its photo; 5.1 on 60 plants (Adunola and others)
     spread_days: float = 6.5  # scale of the ripening curve; berries then turn with an SD of about 9 days
     semi_ripe_days: float = 3.0  # half pink to blue takes 2 to 3 days
-    skew: float = 0.3  # 1 is symmetric; less gives a long late tail
+    skew: float = 0.2  # 1 is symmetric; less gives a long late tail
 
     def __post_init__(self) -> None:
         for name, (low, high) in RULE_LIMITS.items():

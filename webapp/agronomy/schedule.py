@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import count, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from webapp.agronomy.curve import Ripening, ripen
 from webapp.agronomy.ranges import Floats, Ints, day_range_of, range_of
@@ -12,7 +13,7 @@ from webapp.agronomy.results import ComingPick, PickDraws, Window
 from webapp.agronomy.rules import Method
 from webapp.agronomy.season import Season
 
-COMING_PASS_SD = 0.11  # log SD of a pass about the curve: the crew's thoroughness and the week's weather
+COMING_PASS_SD = 0.1  # log SD of a pass about the curve: the crew's thoroughness and the week's weather
 MOST_PICKS = 30
 STILL_TO_COME_SHARE = 0.08  # of the crop; with this much unripe, a thin week is a pause and not the end
 WINDOW_REACH_DAYS = 7
@@ -26,7 +27,7 @@ class Slot:
     method: Method
     days: Ints  # ordinals
     opens: Ints
-    happens: Floats  # 1 or 0
+    happens: NDArray[np.bool]
     kg: Floats
 
 
@@ -93,20 +94,19 @@ def schedule(season: Season, bushes: Bushes, rng: np.random.Generator) -> list[S
     for number, days in slot_days(season, due, rng):
         if edits.skips(number):
             continue
-        hangs, turned = ripe_on(days + lag), ripening.turned(season.clock.at(days + lag))
+        middle = days.astype(np.float64) + lag
+        hangs, turned = ripe_on(middle), ripening.turned(season.clock.at(middle))
         happens = going & (hangs > rules.worth_picking_share) | bool(edits.moved_to(number))
         going = happens | going & (bushes.standing * (1 - turned) > STILL_TO_COME_SHARE)
         if going.mean() < 0.02 or len(slots) == MOST_PICKS:
             break
-        earlier = days + lag - np.arange(1, WINDOW_REACH_DAYS + 1)[:, None]
+        earlier = middle - np.arange(1, WINDOW_REACH_DAYS + 1)[:, None]
         opens = days - (ripe_on(earlier) >= rules.opens_share * hangs).sum(axis=0)
         taken = happens * hangs * ripening.picked_share
         weight = np.exp((len(season.passes) + len(slots)) * ripening.shrink)
         luck = np.exp(COMING_PASS_SD * rng.standard_normal(len(due)))
-        slots.append(
-            Slot(number, edits.method(number), days, opens, happens * 1.0, taken * weight * bushes.crop_kg * luck)
-        )
-        since, ripe, turned_since = days + lag, hangs - taken, turned
+        slots.append(Slot(number, edits.method(number), days, opens, happens, taken * weight * bushes.crop_kg * luck))
+        since, ripe, turned_since = middle, hangs - taken, turned
     return slots
 
 
@@ -122,7 +122,7 @@ def coming_picks(season: Season, slots: Sequence[Slot], with_kg: bool) -> tuple[
         opens = slot.days if moved else np.minimum(edits.free(np.maximum(slot.opens, earliest)), slot.days)
         closes = edits.free(slot.days + season.evidence.rules.hang_days, step=-1)
         window = Window(day_range_of(opens), day_range_of(slot.days), day_range_of(closes))
-        kg = range_of(slot.kg[slot.happens > 0]) if with_kg else None
+        kg = range_of(slot.kg[slot.happens]) if with_kg else None
         picks.append(ComingPick(slot.number, window, kg, slot.method, chance, moved))
         earliest = window.closes.p50.toordinal() + 1
     return tuple(picks)
@@ -151,4 +151,4 @@ def rest_of_pass(season: Season, done: Floats) -> Slot:
     last = season.passes[-1]
     day = max(season.as_of.toordinal(), last.last_day.toordinal() + 1)
     days = season.edits.free(np.full(len(done), day))
-    return Slot(last.number, season.edits.method(last.number), days, days, (done < 1) * 1.0, last.kg * (1 / done - 1))
+    return Slot(last.number, season.edits.method(last.number), days, days, done < 1, last.kg * (1 / done - 1))
