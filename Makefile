@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-.PHONY: install run test lint
+.PHONY: install run test test-production lint
 
 install: .venv/.server
 
@@ -12,6 +12,10 @@ run: install
 
 test: install .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+# The tests that touch the database, the broker or storage, again on PostgreSQL and Redis (see tests/services.yml).
+test-production: install .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m tests.services $(BIN)/pytest -n 2 --dist loadfile -m stores $(ARGS)
 
 lint: install .venv/.dev
 	$(BIN)/ruff check

@@ -1,3 +1,5 @@
+import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 from tests.needs import missing
 from tests.photos import jpeg
 from tests.scripted import ScriptedDetector
+from tests.services import Redis, new_database
 from tests.site import Site
 from webapp.accounts.models import User
 from webapp.farms import layout
@@ -25,6 +28,24 @@ hypothesis_settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks what is worth running again on PostgreSQL and Redis. A browser or PyTorch would add only time."""
+    for item in items:
+        used = set(item.fixturenames)
+        stores = used & {"db", "transactional_db", "live_server", "set_up"} or item.get_closest_marker("django_db")
+        if stores and "chromium" not in used and item.path.parent.name != "papers":
+            item.add_marker("stores")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI: {report.longrepr[-1]}"
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -100,9 +121,21 @@ def count_photos(db):
 
 
 @pytest.fixture
-def site(tmp_path):
+def set_up():
+    """The environment of a site of this test's own, on the same kind of database and broker as the suite."""
+    with ExitStack() as stack:
+        environment = {}
+        if server := os.environ.get("DATABASE_URL"):
+            environment["DATABASE_URL"] = new_database(server)
+        if os.environ.get("REDIS_URL"):
+            environment["REDIS_URL"] = stack.enter_context(Redis()).url
+        yield environment
+
+
+@pytest.fixture
+def site(tmp_path, set_up):
     """A real `bluecast serve`, workers and all, on a fresh data folder."""
-    running = Site(tmp_path / "site")
+    running = Site(tmp_path / "site", **set_up)
     try:
         yield running.start()
     finally:

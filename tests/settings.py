@@ -1,4 +1,4 @@
-"""The site's real settings on a throw-away data folder. DATABASE_URL still applies."""
+"""The site's real settings on a throw-away data folder. DATABASE_URL and REDIS_URL still apply."""
 
 import atexit
 import os
@@ -12,9 +12,10 @@ from webapp.settings import *  # noqa: F403
 from webapp.settings import DATA_DIR, DATABASES
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-CELERY_BROKER_URL = "memory://localhost"
-CELERY_BROKER_TRANSPORT = "memory"
-CELERY_BROKER_TRANSPORT_OPTIONS = {}
+if not os.environ.get("REDIS_URL"):
+    CELERY_BROKER_URL = "memory://localhost"
+    CELERY_BROKER_TRANSPORT = "memory"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {}
 OPEN_METEO_URL = "unset:"  # no test may reach the real service
 WHITENOISE_AUTOREFRESH = True  # skips the scan of static files that each test client would repeat
 

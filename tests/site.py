@@ -11,10 +11,11 @@ from contextlib import closing
 from pathlib import Path
 
 import httpx
+import psycopg2
 
 BIN = Path(sys.executable).parent
 # The test process's own database and broker must not leak into a site under test.
-OWN = ("BLUECAST_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "S3_", "PYTHONPATH")
+OWN = ("BLUECAST_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "S3_", "AWS_", "PYTHONPATH")
 
 
 def wait_until(condition, seconds=90):
@@ -66,6 +67,10 @@ class Site:
         return {queue: int(pid) for pid, queue in found}
 
     def sql(self, statement, *parameters):
+        if url := self.env.get("DATABASE_URL"):
+            with closing(psycopg2.connect(url)) as database, database, database.cursor() as cursor:
+                cursor.execute(statement.replace("?", "%s"), parameters or None)
+                return cursor.fetchall() if cursor.description else []
         with closing(sqlite3.connect(self.data / "bluecast.sqlite3", timeout=30)) as database, database:
             return database.execute(statement, parameters).fetchall()
 

@@ -33,8 +33,8 @@ def is_running(pid):
 
 
 @pytest.fixture
-def stopped_site(tmp_path):
-    site = Site(tmp_path)
+def stopped_site(tmp_path, set_up):
+    site = Site(tmp_path, **set_up)
     yield site
     site.stop()
 
