@@ -137,3 +137,11 @@ def test_rows_are_set_against_their_block():
     assert 1 < early.days_ahead.p10 < early.days_ahead.p50 < 3
     assert usual.days_ahead.p50 < 0
     assert 0.5 < light.load.p50 < 0.8 < usual.load.p50
+
+
+@pytest.mark.parametrize("slip", [10, 0.1])
+def test_one_mistyped_pass_among_three_does_not_set_the_next(slip):
+    first, second, third = picks(3)
+    lines = [first, replace(second, kg=slip * second.kg), third]
+    result = forecast(block(survey(-10), survey(-3), survey(4, [0]), survey(11, [0, 7]), picks=lines), day(16))
+    assert result.next_pick.kg.p50 == pytest.approx(pass_kg(4), rel=0.3)

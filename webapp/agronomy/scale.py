@@ -35,6 +35,7 @@ LAST_SEASON_KG_SD = 0.3
 TYPICAL_BERRIES = 1500
 HARVESTED_SHARE = 0.84  # of the crop at first-pick weight, after shrinking berries and fruit left or lost
 OUTLIER_SDS = 4.0
+BLUNDER_ODDS = math.exp(-(OUTLIER_SDS**2) / 2)
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,11 @@ class Scale:
         self._solve()
 
     def log_likelihood(self, fruit: Fruit) -> Floats:
-        return np.asarray(-0.5 * ((self._misfit @ self._values(fruit)) ** 2).sum(axis=0))
+        """Any one measurement may be a blunder, so that the curve is not bent to meet it."""
+        squares = (self._misfit @ self._values(fruit)) ** 2
+        without = 0.5 * self._surprise[:, None] ** 2 * squares + math.log(BLUNDER_ODDS)
+        best = np.maximum(without.max(axis=0), 0)
+        return np.asarray(best + np.log(np.exp(-best) + np.exp(without - best).sum(axis=0)) - 0.5 * squares.sum(axis=0))
 
     def draw(self, fruit: Fruit, rng: np.random.Generator) -> dict[str, Floats]:
         """Logs of the unknowns."""
@@ -87,9 +92,8 @@ class Scale:
     def discount_outliers(self, fruit: Fruit) -> bool:
         """Stop trusting a measurement that all the others contradict, such as a slipped decimal point."""
         values = self._values(fruit).mean(axis=1)
-        measured = np.array([each.less is not None for each in self._equations])
         for found in range(len(values)):
-            surprise = measured * np.abs(self._misfit @ values) / np.sqrt(np.diag(self._misfit) * self._sds + 1e-3)
+            surprise = self._surprise * np.abs(self._misfit @ values)
             worst = int(surprise.argmax())
             if surprise[worst] < OUTLIER_SDS:
                 return found > 0
@@ -103,6 +107,9 @@ class Scale:
         self._covariance = inverse @ inverse.T
         self._estimator = inverse / self._sds
         self._misfit = (np.eye(len(whitened)) - whitened @ inverse) / self._sds
+        # From a measurement's misfit to the SDs by which it differs from what all the others say.
+        measured = np.array([each.less is not None for each in self._equations])
+        self._surprise = measured / np.sqrt(np.diag(self._misfit) * self._sds + 1e-3)
 
     def _values(self, fruit: Fruit) -> Floats:
         values = np.empty((len(self._equations), len(fruit.shrink)))
