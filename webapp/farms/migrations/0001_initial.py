@@ -32,8 +32,6 @@ class Migration(migrations.Migration):
                 ('photo_bushes', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(1000)], verbose_name='bushes in a photo')),
                 ('photo_metres', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(0.01), django.core.validators.MaxValueValidator(1000)], verbose_name='metres in a photo')),
                 ('fetch_weather', models.BooleanField(default=False, verbose_name='fetch weather from Open-Meteo')),
-                ('weekly_mail', models.BooleanField(default=False, verbose_name='send the plan by email every week')),
-                ('weekly_mail_sent_on', models.DateField(blank=True, editable=False, null=True)),
                 ('simulated', models.BooleanField(default=False, editable=False)),
                 ('site_owned', models.BooleanField(default=False, editable=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
