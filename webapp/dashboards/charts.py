@@ -11,6 +11,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.utils import dates, formats
+from django.utils.text import Truncator
 from django.utils.translation import get_language
 
 from webapp.reports.writer import Line, csv_response
@@ -53,6 +54,11 @@ class Chart:
 def plain(text: object) -> str:
     """Plotly reads links and other tags in every label, and fills in %{...} in templates. This keeps a name text."""
     return html.escape(str(text), quote=False).replace("%{", "&#37;{")
+
+
+def short(name: str, letters: int = 18) -> str:
+    """A name for an axis or a legend, where a long one would leave a phone no room for the chart."""
+    return plain(Truncator(name).chars(letters))
 
 
 def chart_response(request: HttpRequest, chart: Chart) -> HttpResponseBase:

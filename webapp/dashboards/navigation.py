@@ -32,6 +32,7 @@ LINKS = [
         Link("dashboards:blocks", _("Blocks"), "blocks", also=("rows/",), tab=2),
         Link("forecasts:plan", _("Plan"), "plan", tab=5),
         Link("forecasts:picks", _("Picks"), "picks", tab=4),
+        Link("dashboards:report", _("Report"), "report"),
     ],
     [
         Link("surveys:upload", _("Add photos"), "camera", Ability.SURVEY, tab=3),

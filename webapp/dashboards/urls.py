@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from webapp.dashboards import forecast_urls, plotly_script
+from webapp.dashboards import farm_urls, forecast_urls, plotly_script
 from webapp.dashboards.views import blocks, farms
 
 app_name = "dashboards"
@@ -18,6 +18,7 @@ urlpatterns = [
     path("", farms.home, name="home"),
     path("farms/", farms.farms, name="farms"),
     path("farms/<int:farm_id>/", include(in_farm)),
+    *farm_urls.urlpatterns,
     *forecast_urls.urlpatterns,
     path(f"plotly-{plotly_script.VERSION}.js", plotly_script.plotly_script, name="plotly"),
 ]

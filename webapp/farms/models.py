@@ -72,8 +72,6 @@ class Farm(Named):
     photo_bushes = models.FloatField(_("bushes in a photo"), null=True, blank=True, validators=between(0.01, 1000))
     photo_metres = models.FloatField(_("metres in a photo"), null=True, blank=True, validators=between(0.01, 1000))
     fetch_weather = models.BooleanField(_("fetch weather from Open-Meteo"), default=False)
-    weekly_mail = models.BooleanField(_("send the plan by email every week"), default=False)
-    weekly_mail_sent_on = models.DateField(null=True, blank=True, editable=False)
     simulated = models.BooleanField(default=False, editable=False)
     site_owned = models.BooleanField(default=False, editable=False)  # every administrator, now or later, is an owner
     created_at = models.DateTimeField(default=clock.now, editable=False)

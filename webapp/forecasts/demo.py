@@ -17,6 +17,7 @@ from webapp.farms.models import Block, Farm, Pick, WeatherDay
 from webapp.farms.picks import check_pick, record_picks
 from webapp.farms.weather import record_weather
 from webapp.forecasts import planning
+from webapp.forecasts.demo_positions import lay_out
 from webapp.forecasts.models import CurrentForecast, Loss
 from webapp.surveys.models import Observation, Source
 from webapp.surveys.observations import check_observation, record_observations
@@ -65,6 +66,7 @@ def create_demo_farm(owner: User | None = None) -> Farm:
     _plant(farm, "Far field", "Legacy", season(11, -19), surveyed=lambda seen: seen < day(-14))
     _plant(farm, "Woods", "Reka", _stripped(season(8, -4), day(-1)), logged=False)
 
+    lay_out(farm)
     record_weather(farm, _mild_summer(today))
     planning.block_out(farm, block=None, first=day(9), last=day(9), reason="Packhouse closed")
     planning.set_rates(farm, Rates(crew_size=CREW, machine_hours_per_day=10))

@@ -53,7 +53,7 @@ def blank(request: FarmRequest, farm: Farm, kind: str) -> HttpResponseBase:
 @farm_view(Ability.IMPORT)
 def draft(request: FarmRequest, farm: Farm, draft_id: int) -> HttpResponse:
     """GET asks the file's questions or previews it. POST imports it."""
-    kept = get_object_or_404(farm.drafts, pk=draft_id)
+    kept = get_object_or_404(farm.drafts, pk=draft_id, kind__in=IMPORTERS)
     answers = {name: request.GET[name] for name in QUESTIONS if name in request.GET}
     context: dict[str, Any] = {"farm": farm, "draft": kept, "answers": answers}
     confirmed = request.method == "POST"

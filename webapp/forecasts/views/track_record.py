@@ -36,6 +36,7 @@ def farm_record(request: FarmRequest, farm: Farm) -> HttpResponse:
     context = {
         "farm": farm,
         "all_time": all_time,
+        "since": None if all_time else farm.today() - PERIOD,
         "record": summarise(outcomes) if outcomes else None,
         "leads": [(label, summarise(some)) for label, some in by_lead.items() if some],
         "blocks": [(block, summarise(by_block[block.pk])) for block in farm.blocks.defer("geometry")],

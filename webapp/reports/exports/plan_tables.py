@@ -1,6 +1,7 @@
 """The tables of the plan, block and track record pages, as they stand there."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date, timedelta
 
 from django.db.models import Q
 
@@ -25,6 +26,8 @@ def weeks(farm: Farm, scope: Scope) -> Iterator[Line]:
         return figures(volume.kg, volume.picker_days, volume.machine_hours, volume.crates)
 
     for week in plan_of(farm, current_forecasts(farm)).weeks:
+        if not scope.overlaps(week.monday, week.monday + timedelta(6)):
+            continue
         for name in sorted({*week.blocks, *week.without_kg}):
             if not scope.block or scope.block.name == name:
                 yield week.iso, week.monday, name, *amounts(week.blocks.get(name))
@@ -35,7 +38,8 @@ def weeks(farm: Farm, scope: Scope) -> Iterator[Line]:
 def coming(farm: Farm, scope: Scope) -> Iterator[Line]:
     for block, pick in coming_picks([block_forecast(scope.block)] if scope.block else current_forecasts(farm)):
         window = days(pick.window.opens, pick.window.best, pick.window.closes)
-        yield block.name, pick.number, pick.method.value, *window, *figures(pick.kg), pick.moved
+        if scope.overlaps(pick.window.opens.p50, pick.window.closes.p50):
+            yield block.name, pick.number, pick.method.value, *window, *figures(pick.kg), pick.moved
 
 
 def row_outlook(farm: Farm, scope: Scope) -> Iterator[Line]:
@@ -49,6 +53,7 @@ def track_record(farm: Farm, scope: Scope) -> Iterator[Line]:
         return (round(check.actual, 1), check.held) if check else (None, None)
 
     found = IssuedForecast.objects.filter(_in_block(scope), block__farm=farm).select_related("block")
+    found = found.filter(as_of__range=(scope.since or date.min, scope.until or date.max))
     for issued, said, outcome in opened(found.defer("block__geometry").iterator(LINES_PER_FETCH // 10)):
         pick = said.next_pick
         yield (

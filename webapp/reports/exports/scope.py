@@ -32,6 +32,9 @@ class Scope:
     def surveys(self) -> Q:
         return self.days & self.places & _where(source=self.source)
 
+    def overlaps(self, first: date, last: date) -> bool:
+        return first <= (self.until or date.max) and last >= (self.since or date.min)
+
 
 def _where(**conditions: object) -> Q:
     return Q(**{lookup: value for lookup, value in conditions.items() if value})

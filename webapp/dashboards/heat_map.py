@@ -1,0 +1,114 @@
+"""Rows by date in one block, or blocks by date on the whole farm. A place that was not surveyed stays blank."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from webapp.dashboards.charts import Chart, plain, short
+from webapp.dashboards.lens import Lens, Measure, readings
+from webapp.dashboards.week import monday_of
+from webapp.farms.models import Block, Farm
+from webapp.forecasts.wording import day_text
+from webapp.surveys.models import BlockDay, RowDay
+
+# Each darkens steadily, so it reads in grey, and starts well short of white, so that zero is not taken for missing.
+SCALES = {
+    Measure.RIPE: ["#cfe3ae", "#e9a9c4", "#b866ad", "#6a47a8", "#252b7d"],
+    Measure.LOAD: ["#f7dfa8", "#eeb46e", "#d6822f", "#a34f14", "#5c2a08"],
+}
+MOST_DAYS = 24  # with more survey days than this, the columns are weeks
+MOST_NUMBERED_COLUMNS = 16
+LINE_PX, MARGINS_PX, TALLEST_PX = 26, 110, 2400
+NO_ROW = 0
+COLUMNS = ["date", "block", "row", "source", "samples", "ripe_pct", "berries_per_bush"]
+
+
+def heat_map(farm: Farm, blocks: Sequence[Block], lens: Lens) -> Chart:
+    if lens.block:
+        seen = readings(RowDay.objects.filter(block=lens.block, **lens.lookup), "row")
+        names = dict(lens.block.rows.values_list("pk", "name"))
+        if any(reading.place is None for reading in seen):
+            seen = [reading._replace(place=reading.place or NO_ROW) for reading in seen]
+            names[NO_ROW] = ""
+    else:
+        seen = readings(BlockDay.objects.filter(block__in=blocks, **lens.lookup), "block")
+        names = {block.pk: block.name for block in blocks}
+    order = {place: index for index, place in enumerate(names)}
+    seen.sort(key=lambda reading: (reading.day, order[reading.place]))
+    lines = (
+        [day, *((lens.block.name, names[place]) if lens.block else (names[place], None)), lens.source.value, *rest]
+        for place, day, *rest in seen
+    )
+    name = f"{lens.block or farm} heat map"
+    known = [(reading, value) for reading in seen if (value := reading.value(lens.measure)) is not None]
+    if not known:
+        return Chart(name, [], COLUMNS, lines)
+
+    days = sorted({reading.day for reading, _value in known})
+    weekly = len(days) > MOST_DAYS
+    column_of = {day: monday_of(day) if weekly else day for day in days}
+    # Of a week's surveys the last stands: a mean of one before and one after a pick describes no day at all.
+    cells = {(reading.place, column_of[reading.day]): value for reading, value in known}
+    columns = sorted(set(column_of.values()))
+    sampled = {place for place, _column in cells}
+    places = [place for place in names if place in sampled or not lens.block]
+    labels = [names[place] or _("Not known") for place in places]
+    suffix = "%" if lens.measure == Measure.RIPE else ""
+    scale, whens = SCALES[lens.measure], _column_names(columns, weekly)
+    trace = {
+        "type": "heatmap",
+        "z": [[cells.get((place, column)) for column in columns] for place in places],
+        "text": [[f"{label} · {when}" for when in whens] for label in map(plain, labels)],
+        "customdata": [[_link(farm, lens, place)] * len(columns) for place in places],
+        "hovertemplate": f"%{{text}}<br>{lens.measure.label}: %{{z:,.0f}}{suffix}<extra></extra>",
+        "hoverongaps": False,
+        "texttemplate": "%{z:.0f}" if len(columns) <= MOST_NUMBERED_COLUMNS else "",
+        "colorscale": [[index / (len(scale) - 1), colour] for index, colour in enumerate(scale)],
+        "zmin": 0,
+        "zmax": max(*cells.values(), 10),
+        "xgap": 2,
+        "ygap": 2,
+        "colorbar": {
+            "orientation": "h",
+            "x": 0,
+            "xanchor": "left",
+            "xpad": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "len": 220,
+            "lenmode": "pixels",
+            "thickness": 10,
+            "outlinewidth": 0,
+            "ticksuffix": suffix,
+            "nticks": 5,
+        },
+    }
+    step = 1 + len(columns) // (MOST_NUMBERED_COLUMNS + 1)
+    layout = {
+        "height": min(MARGINS_PX + LINE_PX * len(places), TALLEST_PX),
+        "xaxis": _axis(range(0, len(columns), step), [day_text(day, short=True) for day in columns[::step]])
+        | {"title": {"text": _("Week beginning") if weekly else ""}},
+        "yaxis": _axis(range(len(places)), [short(label) for label in labels])
+        | {"autorange": "reversed", "title": {"text": _("Row") if lens.block else ""}},
+    }
+    return Chart(name, [trace], COLUMNS, lines, layout)
+
+
+def _column_names(columns: Sequence[dt.date], weekly: bool) -> list[str]:
+    return [_("week of %(day)s") % {"day": day_text(day)} if weekly else day_text(day) for day in columns]
+
+
+def _axis(ticks: range, labels: list[str]) -> dict[str, Any]:
+    return {"tickvals": list(ticks), "ticktext": labels, "showgrid": False, "showline": False}
+
+
+def _link(farm: Farm, lens: Lens, place: int) -> dict[str, str]:
+    if not lens.block:
+        return {"url": f"?{replace(lens, block=Block(pk=place)).query}"}
+    if place == NO_ROW:
+        return {}
+    return {"url": reverse("dashboards:row", args=[farm.pk, place], query={"source": lens.source.value})}
