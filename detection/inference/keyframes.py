@@ -5,7 +5,7 @@ chosen for each band of new ground as it enters the picture, and stays with that
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -21,6 +21,9 @@ SAME_SCALE = 1.6  # the detector does about as well within this ratio, so one pa
 MIN_BERRIES_FOR_A_PASS = 4
 MARGIN_VIEWS = 0.15  # a band's neighbours may hold some of the same bush
 FAINT_SCORE = 0.5  # of the threshold: fainter sightings keep a track together without making it a berry
+# Video compression lowers the scores of small berries and not of larger ones. On pans across the validation photos,
+# this gain brings their count back to that of the stills.
+SMALL_BERRY_PX, SMALL_BERRY_GAIN = 20, 1.1
 
 
 class FrameDetector(Protocol):
@@ -67,6 +70,9 @@ class KeyframeDetector:
             if _differ(_shared_scale(bands), self._main_scale) and (proven or any(b.berries is None for b in bands)):
                 found = _merged(found, self._detect_in(rgb, view, bands, MARGIN_VIEWS * proven))
 
+        found = replace(
+            found, scores=np.where(found.sizes < SMALL_BERRY_PX, SMALL_BERRY_GAIN, 1).astype("f4") * found.scores
+        )
         sure = centres_of(found[found.scores >= self._min_score]) * self._view_scale
         for band in arrivals:
             band.berries = int(_inside(sure, band.corners).sum())

@@ -91,8 +91,8 @@ class Frame:
     picture: av.VideoFrame
     converters: tuple[VideoReformatter, VideoReformatter, VideoReformatter]  # each keeps its set-up between frames
 
-    def rgb(self) -> Pixels:
-        pixels = self._convert(self.converters[0], 1, "rgb24")
+    def rgb(self, scale: float = 1) -> Pixels:
+        pixels = self._convert(self.converters[0], scale, "rgb24")
         return colour.apply_code_points(pixels, self.picture.color_primaries, self.picture.color_trc)
 
     def grey(self, scale: float) -> Pixels:
@@ -110,6 +110,11 @@ def open_video(source: Source) -> Video:
     return Video(source)
 
 
+def starts_like_video(head: bytes) -> bool:
+    """Whether a file's first eight bytes are those of an MP4 or a MOV."""
+    return head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")
+
+
 @contextmanager
 def _opened(source: Source) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     with ExitStack() as stack:
@@ -121,7 +126,7 @@ def _opened(source: Source) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         if file.tell() > MAX_VIDEO_BYTES:
             raise VideoError("too_large", f"The limit for one video file is {MAX_VIDEO_BYTES // 10**9} GB.")
         file.seek(0)
-        if file.read(8)[4:] not in (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip"):
+        if not starts_like_video(file.read(8)):
             raise VideoError("not_a_video", NOT_A_VIDEO)
         file.seek(0)
         try:
