@@ -9,15 +9,16 @@ from functools import partial
 from django.db import InterfaceError, OperationalError, connection
 
 from detection.inference.manifest import ModelError
-from detection.media.errors import PhotoError
+from detection.media.errors import MediaError
 from webapp.surveys import jobs
 from webapp.surveys.models import Analysis
 from workers.attempt import Attempt, ClaimLost, Outage
 from workers.photos import count_photo
+from workers.videos import count_video
 
 logger = logging.getLogger(__name__)
 
-COUNTERS: dict[str, Callable[[Attempt], None]] = {Analysis.Lane.PHOTO: count_photo}
+COUNTERS: dict[str, Callable[[Attempt], None]] = {Analysis.Lane.PHOTO: count_photo, Analysis.Lane.VIDEO: count_video}
 DATABASE_AWAY = (OperationalError, InterfaceError)
 OUTAGE_PAUSE_S = 1.0
 
@@ -41,13 +42,17 @@ def _try(attempt: Attempt) -> Callable[[], None] | None:
     """Returns what is left to record, if the result was not saved."""
     job = attempt.job
     try:
+        began = time.monotonic()
         COUNTERS[job.lane](attempt)
+        logger.debug(
+            "Analysis %s, a %s of farm %s, took %.1f s.", job.pk, job.lane, job.farm_id, time.monotonic() - began
+        )
     except ClaimLost:
         return None
     except (Outage, *DATABASE_AWAY) as error:
         logger.warning("Analysis %s waits out an outage: %s", job.pk, error)
         return partial(jobs.hand_back, job)
-    except PhotoError as error:
+    except MediaError as error:
         return partial(jobs.fail, job, error.code, final=error.code != "unreadable")
     except (FileNotFoundError, PermissionError, ModelError) as error:
         logger.error("Analysis %s cannot start: %s", job.pk, error)

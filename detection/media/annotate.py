@@ -6,14 +6,14 @@ import numpy as np
 from detection.berries import Berries
 from detection.media.colour import Pixels
 
-# Okabe and Ito's palette, which stays distinct under colour blindness. Each stage has its own shape too.
-STAGE_COLOURS = ((240, 228, 66), (204, 121, 167), (86, 180, 233))
+# The site's green, pink and blue as it draws them over a photo, and the shapes of its legends.
+STAGE_COLOURS = ((0xC8, 0xF5, 0x6E), (0xFF, 0x8C, 0xC2), (0x9D, 0xB4, 0xFF))
 STAGE_NAMES = ("immature", "semi-ripe", "ripe")
 INK = (20, 20, 20)
 
 
 def draw_berries(rgb: Pixels, berries: Berries) -> Pixels:
-    """A copy with a circle on each immature berry, a diamond on each semi-ripe one, and a box on each ripe one."""
+    """A copy with a triangle on each immature berry, a diamond on each semi-ripe one, a circle on each ripe one."""
     canvas = rgb.copy()
     for box, stage, size in zip(berries.boxes.round().astype(int).tolist(), berries.stages, berries.sizes, strict=True):
         _outline(canvas, box, stage, int(np.clip(size / 20, 1, 6)))
@@ -43,10 +43,11 @@ def to_jpeg(rgb: Pixels) -> bytes:
 def _outline(canvas: Pixels, box: list[int], stage: int, thickness: int) -> None:
     left, top, right, bottom = box
     x, y = (left + right) // 2, (top + bottom) // 2
+    flare = (right - left) // 8  # a triangle inside the box would hide the berry
     corners = (
-        cv2.ellipse2Poly((x, y), (right - x, bottom - y), 0, 0, 360, 15),
+        [(x, top - flare), (right + flare, bottom - flare), (left - flare, bottom - flare)],
         [(x, top), (right, y), (x, bottom), (left, y)],
-        [(left, top), (right, top), (right, bottom), (left, bottom)],
+        cv2.ellipse2Poly((x, y), (right - x, bottom - y), 0, 0, 360, 15),
     )[stage]
     for colour, width in ((INK, thickness + 2), (STAGE_COLOURS[stage], thickness)):
         cv2.polylines(canvas, [np.array(corners, np.int32)], True, colour, width, cv2.LINE_AA)

@@ -38,6 +38,7 @@ LINKS = [
         Link("surveys:upload", _("Add photos"), "camera", Ability.SURVEY, tab=3),
         # Walk
         Link("surveys:photos", _("Photos"), "photo", tab=6),
+        Link("surveys:videos", _("Videos"), "video"),
         # Review, Compare, Map
     ],
     [

@@ -1,12 +1,13 @@
 from django.urls import include, path
 
-from webapp.dashboards import farm_urls, forecast_urls, plotly_script
+from webapp.dashboards import farm_urls, forecast_urls, plotly_script, video_chart
 from webapp.dashboards.views import blocks, farms
 
 app_name = "dashboards"
 
 in_farm = [
     path("", farms.farm, name="farm"),
+    path("videos/<int:video_id>/along/", video_chart.along_row, name="video_chart"),
     path("blocks/", blocks.blocks, name="blocks"),
     path("blocks/<int:block_id>/", blocks.block, name="block"),
     path("blocks/<int:block_id>/stages/", blocks.block_stages, name="block_stages"),

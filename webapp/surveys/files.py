@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from django.conf import settings
@@ -15,10 +15,15 @@ from django.db import transaction
 from django.db.models import Q
 
 from webapp.farms.models import Block, Farm
-from webapp.surveys.models import Observation, Photo, Video
+from webapp.surveys.models import Observation, Photo
 
 logger = logging.getLogger(__name__)
 PHOTO_FILES = ("original", "preview", "thumbnail")
+
+
+def shown_name(name: str) -> str:
+    """The name that a file came with, without its folders. It is only ever shown, never used in storage."""
+    return "".join(filter(str.isprintable, PureWindowsPath(name).name))[-255:]
 
 
 def discard(names: Iterable[str]) -> None:
@@ -32,6 +37,16 @@ def discard(names: Iterable[str]) -> None:
 def discard_on_commit(names: Iterable[str]) -> None:
     listed = list(names)
     transaction.on_commit(lambda: discard(listed))
+
+
+def names_in(folder: str) -> list[str]:
+    """Every stored file under the folder, including any that a crash left without a record."""
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return []
+    inner = (name for each in folders for name in names_in(f"{folder}/{each}"))
+    return [*(f"{folder}/{name}" for name in files), *inner]
 
 
 @contextmanager
@@ -51,7 +66,6 @@ def local_copy(name: str) -> Iterator[Path]:
 
 def _upload_files(where: Q) -> Iterator[str]:
     yield from chain.from_iterable(Photo.objects.filter(where).values_list(*PHOTO_FILES))
-    yield from Video.objects.filter(where).values_list("original", flat=True)
 
 
 def discard_block_files(instance: Block, **_signal: Any) -> None:

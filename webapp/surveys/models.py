@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from webapp.farms.models import MAX_COVERAGE, Block, Entry, Farm, Row, between
 
 SET_UP_LENGTH = 100
+REFUSAL_LENGTH = 500
 
 
 class Source(models.TextChoices):
@@ -34,12 +35,20 @@ class Covering(models.Model):
 class DetectorModel(models.Model):
     """A model that a farm uploaded. A farm with none active uses the starter model."""
 
+    class Trial(models.TextChoices):
+        WAITING = "waiting"
+        PASSED = "passed"
+        REFUSED = "refused"
+
     farm = models.ForeignKey(Farm, models.CASCADE, related_name="detector_models")
     name = models.CharField(max_length=SET_UP_LENGTH)
     sha256 = models.CharField(max_length=64)
     onnx = models.FileField(max_length=255)
     manifest = models.JSONField()
+    trial = models.CharField(max_length=7, choices=Trial, default=Trial.WAITING)
+    refusal = models.CharField(max_length=REFUSAL_LENGTH, blank=True)
     active = models.BooleanField(default=False)
+    sight = models.FloatField(default=1)  # berries that it finds for each one of the starter's, in this farm's photos
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     uploaded_at = models.DateTimeField(default=timezone.now)
 
@@ -50,21 +59,25 @@ class DetectorModel(models.Model):
         ]
 
 
+class Changeover(models.Model):
+    """A farm on its way to another model, which becomes active once it has re-analysed every photo."""
+
+    farm = models.OneToOneField(Farm, models.CASCADE, related_name="changeover")
+    model = models.ForeignKey(DetectorModel, models.CASCADE, null=True, related_name="+")  # empty: the starter
+    despite_failures = models.BooleanField(default=False)
+
+
 class Upload(Covering):
-    """A photo or video, known by its content. It counts once it has a block, a date and a finished analysis."""
+    """A photo or video, known by its content. It counts once it has a place, a date and a finished analysis."""
 
     farm = models.ForeignKey(Farm, models.CASCADE, related_name="%(class)ss")
-    block = models.ForeignKey(Block, models.CASCADE, null=True, blank=True, related_name="%(class)ss")
-    row = models.ForeignKey(Row, models.RESTRICT, null=True, blank=True, related_name="%(class)ss")
     sha256 = models.CharField(max_length=64)
     name = models.CharField(max_length=255)
-    original = models.FileField(max_length=255)
     size_bytes = models.PositiveBigIntegerField(default=0)
     width = models.PositiveIntegerField(default=0)  # upright
     height = models.PositiveIntegerField(default=0)
     captured_at = models.DateTimeField(null=True, blank=True)
     day = models.DateField(null=True, blank=True)  # of captured_at, in the farm's time zone
-    excluded = models.BooleanField(default=False)
     # The analysis that is shown and counted. During a re-analysis it stays on the old one.
     analysis = models.ForeignKey("Analysis", models.SET_NULL, null=True, blank=True, related_name="+")
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -73,28 +86,94 @@ class Upload(Covering):
     class Meta:
         abstract = True
         constraints = [models.UniqueConstraint(fields=["farm", "sha256"], name="one_%(class)s_per_content")]
-        indexes = [
-            models.Index(fields=["block", "day"], name="%(class)s_block_day"),
-            models.Index(fields=["farm", "day"], name="%(class)s_farm_day"),
-        ]
+        indexes = [models.Index(fields=["farm", "day"], name="%(class)s_farm_day")]
 
 
 class Photo(Upload):
+    block = models.ForeignKey(Block, models.CASCADE, null=True, blank=True, related_name="photos")
+    row = models.ForeignKey(Row, models.RESTRICT, null=True, blank=True, related_name="photos")
+    original = models.FileField(max_length=255)
     preview = models.FileField(max_length=255)  # upright sRGB JPEGs, whatever the original is
     thumbnail = models.FileField(max_length=255)
     flag = models.CharField(max_length=20, blank=True)  # why it should be retaken; a flagged photo does not count
     flag_dismissed = models.BooleanField(default=False)
+    excluded = models.BooleanField(default=False)
     reviewed_at = models.DateTimeField(null=True, blank=True)
 
     class Meta(Upload.Meta):
         indexes = [
             *Upload.Meta.indexes,
+            models.Index(fields=["block", "day"], name="photo_block_day"),
             models.Index(fields=["farm", "uploaded_at"], condition=~Q(flag=""), name="photo_flagged"),
         ]
 
 
 class Video(Upload):
-    duration_s = models.FloatField(null=True, blank=True)
+    """One recording, in one file or several. Its stretches say which rows it shows."""
+
+    duration_s = models.FloatField(default=0)
+    # As given with the upload: the row where no label is in view, and with bushes and metres what is seen of each.
+    row = models.ForeignKey(Row, models.SET_NULL, null=True, blank=True, related_name="+")
+    whole_row = models.BooleanField(default=False)
+    dated_by_hand = models.BooleanField(default=False)
+    marked_by_hand = models.BooleanField(default=False)  # a person's marks outlast every new analysis
+
+
+class VideoFile(models.Model):
+    """A file from a camera, kept as the chunks that it came in. Until all are here it belongs to no video."""
+
+    farm = models.ForeignKey(Farm, models.CASCADE, related_name="video_files", db_index=False)
+    video = models.ForeignKey(Video, models.CASCADE, null=True, blank=True, related_name="files")
+    name = models.CharField(max_length=255)
+    size_bytes = models.PositiveBigIntegerField()
+    chunk_bytes = models.PositiveIntegerField()
+    fingerprint = models.CharField(max_length=64)
+    series = models.CharField(max_length=6, blank=True)  # what the names of a GoPro's chapters share
+    chapter = models.PositiveSmallIntegerField(default=1)
+    duration_s = models.FloatField(default=0)
+    camera_time = models.CharField(max_length=32, blank=True)  # ISO 8601; a wall-clock time has no offset
+    damaged = models.BooleanField(default=False)  # so that sending it again replaces it
+    touched_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["chapter", "id"]
+        constraints = [models.UniqueConstraint(fields=["farm", "fingerprint"], name="one_video_file_per_content")]
+
+
+class Chunk(models.Model):
+    video_file = models.ForeignKey(VideoFile, models.CASCADE, related_name="chunks", db_index=False)
+    index = models.PositiveIntegerField()
+    file = models.FileField(max_length=255)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["video_file", "index"], name="one_chunk_per_index")]
+
+
+class Stretch(models.Model):
+    """The footage from one mark to the next. With neither a row nor `headland`, it waits to be given a row."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="stretches")
+    start_s = models.FloatField()
+    end_s = models.FloatField()
+    row = models.ForeignKey(Row, models.SET_NULL, null=True, blank=True, related_name="+")
+    headland = models.BooleanField(default=False)
+    label = models.CharField(max_length=255, blank=True)  # a QR label in view that names no row of this farm
+    # What is seen of the row, in all of its stretches together. The first one's answer holds.
+    whole_row = models.BooleanField(default=False)
+    bushes = models.FloatField(null=True, blank=True, validators=between(0.01, MAX_COVERAGE))
+    metres = models.FloatField(null=True, blank=True, validators=between(0.01, MAX_COVERAGE))
+    too_short = models.BooleanField(default=False)  # to be the whole row, as it is said to be
+    immature = models.PositiveIntegerField(default=0)
+    semi_ripe = models.PositiveIntegerField(default=0)
+    ripe = models.PositiveIntegerField(default=0)
+    views = models.FloatField(default=0)  # new ground, in frame widths
+
+    class Meta:
+        ordering = ["start_s"]
+
+    @property
+    def berries(self) -> int:
+        return self.immature + self.semi_ripe + self.ripe
 
 
 class Analysis(models.Model):
@@ -150,6 +229,17 @@ class Analysis(models.Model):
         ]
 
 
+class VideoPicture(models.Model):
+    """A sample frame with its tracks, or a sheet of the timeline's stills."""
+
+    analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="pictures")
+    file = models.FileField(max_length=255)
+    seconds = models.FloatField(null=True, blank=True)  # of a sample frame; a sheet has none
+
+    class Meta:
+        ordering = ["id"]
+
+
 class Review(models.Model):
     """A person's correction of a photo. All are kept; the newest one that has berries is what counts."""
 
@@ -164,6 +254,7 @@ class Review(models.Model):
     added = models.PositiveIntegerField(default=0)
     removed = models.PositiveIntegerField(default=0)
     restaged = models.PositiveIntegerField(default=0)
+    merged = models.BooleanField(default=False)  # with a correction that was saved while this one was being made
     model = models.CharField(max_length=SET_UP_LENGTH, blank=True)  # whose result was corrected
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

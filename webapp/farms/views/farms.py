@@ -48,7 +48,7 @@ def contents(place: Farm | Block) -> list[tuple[str, int]]:
     return [
         (_("Rows"), Row.objects.filter(**{"block__farm" if isinstance(place, Farm) else "block": place}).count()),
         (_("Photos"), place.photos.count()),
-        (_("Videos"), place.videos.count()),
+        *([(_("Videos"), place.videos.count())] if isinstance(place, Farm) else []),
         (_("Counts from photos, devices and by hand"), place.observations.count()),
         (_("Picks"), place.picks.count()),
     ]

@@ -167,7 +167,7 @@ def undo(batch: ImportBatch) -> None:
     except RestrictedError:
         raise in_use from None
     for block in batch.blocks.filter(rows=None):
-        if any(things.exists() for things in (block.picks, block.observations, block.photos, block.videos)):
+        if any(things.exists() for things in (block.picks, block.observations, block.photos)):
             raise in_use
         block.delete()
     places = Places(batch.farm)

@@ -5,10 +5,12 @@ import { follow } from "./live.js";
 
 const AT_ONCE = 3;
 const RETRY_AFTER_MS = [1000, 4000];
+const RESEND_EVERY_MS = 30_000; // so that a restart of the site needs nobody to watch the page
 const FRESH_MS = 10 * 60_000;
 const STALLED_MS = 60_000;
 // What operating systems and cameras leave beside photos.
 const CLUTTER = /^\.|^(thumbs\.db|desktop\.ini)$|\.(aae|xmp|thm|lrv)$/i;
+const VIDEO = /\.(mp4|mov|m4v)$/i;
 
 const form = document.getElementById("upload");
 const panel = document.getElementById("transfers");
@@ -24,7 +26,12 @@ const inState = (...states) => transfers.filter(({ state }) => states.includes(s
 const fill = (sentence, values) => sentence.replace(/%\((\w+)\)s/g, (_, name) => values[name]);
 
 function choose(files) {
-  held.push(...files.filter(({ file }) => !CLUTTER.test(file.name)));
+  const [videos, photos] = [true, false].map((wanted) => files.filter(({ path }) => VIDEO.test(path) === wanted && !CLUTTER.test(path.split("/").pop())));
+  // An iPhone's Live Photo comes with a short video of the same name.
+  const stem = ({ path }) => path.replace(/\.\w+$/, "");
+  const stems = new Set(photos.map(stem));
+  if (videos.some((video) => !stems.has(stem(video)))) Object.assign(part("videos"), { hidden: false }).scrollIntoView({ block: "nearest" });
+  held.push(...photos);
   part("held").hidden = !held.length || form.checkValidity();
   if (held.length) form.requestSubmit();
 }
@@ -130,6 +137,7 @@ function settle(transfer, { status, response }) {
 
 part("retry").addEventListener("click", () => resend(inState("unsent")));
 addEventListener("online", () => resend(inState("unsent")));
+setInterval(() => resend(inState("unsent")), RESEND_EVERY_MS);
 
 part("undated").addEventListener("submit", async (event) => {
   event.preventDefault();

@@ -1,0 +1,1 @@
+"""Videos: taking them in, joining chapters, and splitting the footage into rows."""
