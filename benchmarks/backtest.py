@@ -19,6 +19,7 @@ import numpy as np
 from webapp.agronomy.calibration import visibility
 from webapp.agronomy.forecasting import forecast
 from webapp.agronomy.plan import PlannedBlock, farm_plan
+from webapp.agronomy.ranges import Z90
 from webapp.agronomy.rules import Rates
 from webapp.agronomy.simulator import Law, Orchard, SimulatedSeason, simulate, simulate_evergreen
 from webapp.agronomy.track_record import DayCheck, KgCheck, Tally, tally_days, tally_kg
@@ -148,7 +149,8 @@ def real_plants(path: Path) -> Iterator[Line]:
             estimate = visibility(seen[chosen], counted[chosen])
             ratio = seen[others].sum() / np.exp(estimate.mean) / counted[others].sum()
             errors.append(abs(ratio - 1))
-            held.append(abs(np.log(ratio)) <= 1.2816 * estimate.sd)
+            # The others are a sample too, with a scatter of their own.
+            held.append(abs(np.log(ratio)) <= Z90 * estimate.sd * np.sqrt(len(plants) / len(others)))
         error = float(np.median(errors))
         name = f"Real plants: total of the others, from {bushes} stripped"
         line = Line(name, f"{error:.1%} off (median)", float(np.mean(held)))

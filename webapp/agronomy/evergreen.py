@@ -23,7 +23,7 @@ from webapp.agronomy.surveys import Survey
 HORIZON_DAYS = 14
 RECENT_DAYS = 45  # older passes and surveys say nothing about the rate now
 RECENT_PASSES = 4
-PASS_MEMORY = 0.4  # weight of a pass against the next one
+PASS_MEMORY = 0.15  # weight of a pass against the next one
 SURVEY_WEIGHT = 0.5  # on real strawberry plots "same as last week" beat counts alone, so counts only lean on it
 WEEKLY_SD = 0.22  # log SD of the rate from one pass to the next, until the block shows its own
 
