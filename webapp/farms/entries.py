@@ -36,28 +36,36 @@ class LineIds:
         return f"line-{entry.digest[:24]}-{self._seen[entry.digest]}"
 
 
-def store_once(farm: Farm, entries: Sequence[E], digest: Callable[[E], str]) -> list[Outcome]:
-    """Inside a transaction. A known id is a duplicate if its content is what first arrived or what is stored now."""
-    if not entries:
-        return []
-    lock_farm(farm.pk)
-    table = type(entries[0])._default_manager
+def foresee(farm: Farm, entries: Sequence[E], digest: Callable[[E], str], earlier: dict[str, str]) -> list[Outcome]:
+    """What storing them would come to. A known id is a duplicate if its content is what first arrived or is stored now.
+
+    `earlier` has the digests, by id, of entries that count as stored though they are not yet. New ones are added to it.
+    """
     outcomes = []
     for start in range(0, len(entries), IDS_PER_QUERY):
         chunk = entries[start : start + IDS_PER_QUERY]
-        stored = table.filter(farm=farm, external_id__in=[entry.external_id for entry in chunk])
+        ids = [entry.external_id for entry in chunk]
+        stored = type(chunk[0])._default_manager.filter(farm=farm, external_id__in=ids)
         known = {entry.external_id: (entry.digest, digest(entry)) for entry in stored}
-        new = []
         for entry in chunk:
             if not entry.digest or entry.farm_id != farm.pk:
                 raise ValueError("Only entries that were checked for this farm can be stored.")
-            if entry.external_id in known:
-                outcomes.append(Outcome.DUPLICATE if entry.digest in known[entry.external_id] else Outcome.CONFLICT)
+            if entry.external_id in known or entry.external_id in earlier:
+                contents = known.get(entry.external_id) or (earlier[entry.external_id],)
+                outcomes.append(Outcome.DUPLICATE if entry.digest in contents else Outcome.CONFLICT)
             else:
-                known[entry.external_id] = (entry.digest, entry.digest)
-                new.append(entry)
+                earlier[entry.external_id] = entry.digest
                 outcomes.append(Outcome.STORED)
-        table.bulk_create(new)
+    return outcomes
+
+
+def store_once(farm: Farm, entries: Sequence[E], digest: Callable[[E], str]) -> list[Outcome]:
+    """Inside a transaction."""
+    if not entries:
+        return []
+    lock_farm(farm.pk)
+    outcomes = foresee(farm, entries, digest, {})
+    type(entries[0])._default_manager.bulk_create(newly_stored(entries, outcomes), batch_size=IDS_PER_QUERY)
     return outcomes
 
 

@@ -11,7 +11,7 @@ from webapp.farms.models import Block, Farm, Pick
 from webapp.farms.validation import check_day, check_fields, check_place
 
 
-def _digest(pick: Pick) -> str:
+def pick_digest(pick: Pick) -> str:
     time = pick.time.isoformat("seconds") if pick.time else None
     return digest_of(pick.block_id, pick.row_id, pick.day.isoformat(), time, pick.kg, pick.berry_g, pick.pass_number)
 
@@ -20,12 +20,12 @@ def check_pick(pick: Pick) -> None:
     check_fields(pick)
     check_place(pick.farm_id, pick.block, pick.row)
     check_day(pick.farm, pick.day)
-    pick.digest = pick.digest if pick.pk else _digest(pick)
+    pick.digest = pick.digest if pick.pk else pick_digest(pick)
 
 
 @transaction.atomic
 def record_picks(farm: Farm, picks: Sequence[Pick]) -> list[Outcome]:
-    outcomes = store_once(farm, picks, _digest)
+    outcomes = store_once(farm, picks, pick_digest)
     stamp(pick.block_id for pick in newly_stored(picks, outcomes))
     return outcomes
 

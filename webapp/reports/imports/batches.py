@@ -13,7 +13,7 @@ from webapp.accounts.models import User
 from webapp.farms.layout import lock_farm
 from webapp.farms.models import Farm, ImportBatch
 from webapp.farms.weather import undo_weather
-from webapp.reports.imports import counts, picks, rows, weather
+from webapp.reports.imports import counts, entries, picks, rows, weather
 from webapp.reports.sheet.columns import Layout
 from webapp.reports.sheet.problems import BadLines
 from webapp.reports.sheet.reader import Sheet, read_sheet
@@ -36,6 +36,7 @@ IMPORTERS: dict[str, Importer] = {
     ImportBatch.Kind.PICKS: Importer(picks.LAYOUTS, picks.load, picks.undo, 7),
     ImportBatch.Kind.WEATHER: Importer(weather.LAYOUTS, weather.load, undo_weather, 3),
 }
+IN_PARTS = {ImportBatch.Kind.COUNTS, ImportBatch.Kind.PICKS}  # a farm has only so many rows, and days of weather
 
 
 @dataclass(frozen=True)
@@ -63,18 +64,48 @@ def import_file(
     """Raises SheetError, Unanswered or BadLines, and then has changed nothing."""
     importer = IMPORTERS[kind]
     sheet = read_sheet(data, importer.layouts, answers)
-    # A preview is the real import rolled back, so the two cannot disagree.
-    with transaction.atomic():
-        lock_farm(farm.pk)
-        batch = ImportBatch.objects.create(farm=farm, kind=kind, file_name=name[-255:], created_by=user)
-        notes = importer.load(batch, sheet)
-        if sheet.problems.count:
-            raise BadLines(sheet.problems)
-        batch.save()
-        if preview or not (batch.added or batch.changed):
-            transaction.set_rollback(True)
-            batch.pk = None
+    batch = ImportBatch(farm=farm, kind=kind, file_name=name[-255:], created_by=user)
+    long = kind in IN_PARTS and len(sheet.table.numbers) > entries.LINES_AT_ONCE
+    notes = (_in_parts if long else _at_once)(importer, batch, sheet, preview)
     return Imported(batch, sheet, [*notes, *_left_out(sheet)])
+
+
+def _load(importer: Importer, batch: ImportBatch, sheet: Sheet) -> list[str]:
+    notes = importer.load(batch, sheet)
+    if sheet.problems.count:
+        raise BadLines(sheet.problems)
+    return notes
+
+
+@transaction.atomic
+def _at_once(importer: Importer, batch: ImportBatch, sheet: Sheet, preview: bool) -> list[str]:
+    """A preview is the real import rolled back, so the two cannot disagree."""
+    lock_farm(batch.farm_id)
+    batch.save()
+    notes = _load(importer, batch, sheet)
+    batch.save()
+    if preview or not (batch.added or batch.changed):
+        transaction.set_rollback(True)
+        batch.pk = None
+    return notes
+
+
+def _in_parts(importer: Importer, batch: ImportBatch, sheet: Sheet, preview: bool) -> list[str]:
+    """One transaction would shut surveys out for minutes. So the whole file is rehearsed, then stored part by part.
+
+    A crash leaves a batch of good lines, which can be undone, or completed by importing the file again.
+    """
+    notes = _load(importer, batch, sheet)
+    if batch.added and not preview:
+        batch.added = batch.skipped = 0
+        batch.save()
+        try:
+            _load(importer, batch, sheet)
+        except BadLines:  # someone changed the farm since the rehearsal
+            undo_import(batch)
+            raise
+        batch.save()
+    return notes
 
 
 def _left_out(sheet: Sheet) -> list[str]:

@@ -13,7 +13,13 @@ from webapp.reports.sheet.columns import Column, squeezed
 from webapp.reports.sheet.problems import shown
 from webapp.reports.sheet.reader import Sheet, Values
 from webapp.surveys.models import SET_UP_LENGTH, Observation, Source
-from webapp.surveys.observations import MAX_BERRIES, check_observation, record_observations, remove_observations
+from webapp.surveys.observations import (
+    MAX_BERRIES,
+    check_observation,
+    content_digest,
+    record_observations,
+    remove_observations,
+)
 
 SOURCE_SPELLINGS = {
     Source.PHOTO: "photo photos picture foto fotos",
@@ -51,7 +57,7 @@ LAYOUTS = [
 
 def load(batch: ImportBatch, sheet: Sheet) -> list[str]:
     build = partial(_observation, batch.farm, Places(batch.farm))
-    load_entries(batch, sheet, batch.farm.observations.all(), build, record_observations)
+    load_entries(batch, sheet, batch.farm.observations.all(), build, content_digest, record_observations)
     return []
 
 

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from datetime import datetime, time, timedelta
 from itertools import islice
 from typing import TypeVar
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from webapp.farms.entries import LineIds, Outcome
+from webapp.farms.entries import LineIds, Outcome, foresee
 from webapp.farms.models import Block, Entry, Farm, ImportBatch, Row
 from webapp.farms.places import Places
 from webapp.farms.validation import in_words
@@ -18,7 +20,7 @@ from webapp.reports.sheet.dates import When
 from webapp.reports.sheet.problems import shown
 from webapp.reports.sheet.reader import Sheet, Values
 
-LINES_AT_ONCE = 10_000  # so that memory does not hold a model instance for every line
+LINES_AT_ONCE = 10_000  # bounds the model instances in memory, and how long other writers wait
 MADE_ID = "line-"  # how the ids of LineIds begin
 ZONE_SLACK = timedelta(days=2)  # a time with an offset may fall on another of the farm's days
 
@@ -48,13 +50,20 @@ def load_entries(
     sheet: Sheet,
     stored: QuerySet[E],
     build: Callable[[Values], E],
+    digest: Callable[[E], str],
     record: Callable[[Farm, list[E]], list[Outcome]],
 ) -> None:
+    """With a batch that is not saved it only rehearses: the same tally and problems, and no write or lock."""
     built = _built(batch, sheet, stored, build)
+    rehearsed: dict[str, str] = {}
     while chunk := list(islice(built, LINES_AT_ONCE)):
-        outcomes = record(batch.farm, [entry for _number, entry in chunk])
-        batch.added += outcomes.count(Outcome.STORED)
-        batch.skipped += outcomes.count(Outcome.DUPLICATE)
+        entries = [entry for _number, entry in chunk]
+        with transaction.atomic() if batch.pk else nullcontext():
+            outcomes = record(batch.farm, entries) if batch.pk else foresee(batch.farm, entries, digest, rehearsed)
+            batch.added += outcomes.count(Outcome.STORED)
+            batch.skipped += outcomes.count(Outcome.DUPLICATE)
+            if batch.pk:
+                batch.save()
         for (number, entry), outcome in zip(chunk, outcomes, strict=True):
             if outcome is Outcome.CONFLICT:
                 reason = _(

@@ -3,7 +3,7 @@
 from functools import partial
 
 from webapp.farms.models import Farm, ImportBatch, Pick
-from webapp.farms.picks import check_pick, record_picks, remove_picks
+from webapp.farms.picks import check_pick, pick_digest, record_picks, remove_picks
 from webapp.farms.places import Places
 from webapp.reports.imports.entries import load_entries, moment_of, place_of
 from webapp.reports.imports.headings import BLOCK, DATE, GRAMS, ID, KILOGRAMS, OUNCES, POUNDS, ROW_SPELLINGS, TIME
@@ -40,7 +40,8 @@ LAYOUTS = [
 
 
 def load(batch: ImportBatch, sheet: Sheet) -> list[str]:
-    load_entries(batch, sheet, batch.farm.picks.all(), partial(_pick, batch.farm, Places(batch.farm)), record_picks)
+    build = partial(_pick, batch.farm, Places(batch.farm))
+    load_entries(batch, sheet, batch.farm.picks.all(), build, pick_digest, record_picks)
     return []
 
 
