@@ -10,9 +10,10 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
-from detection.media.photos import open_photo
+from detection.media.previews import summarise
 from webapp.devices.models import Device
 from webapp.farms.entries import Outcome
+from webapp.surveys.decoders import isolated
 from webapp.surveys.models import Observation, Source
 
 
@@ -21,20 +22,19 @@ def observations_of(device: Device) -> QuerySet[Observation]:
 
 
 def attach_picture(observation: Observation, stream: Any) -> Outcome:
-    """Raises PhotoError for what is not a photo."""
+    """Raises MediaError for what is not a photo."""
     with TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
         shutil.copyfileobj(stream, file)
         file.seek(0)
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         if not observation.picture:
-            file.seek(0)
-            suffix = open_photo(file).format.lower()
+            suffix = isolated(summarise, file, False).format.lower()
             file.seek(0)
             name = f"farms/{observation.farm_id}/pictures/{observation.pk}-{sha256}.{suffix}"
             name = default_storage.save(name, File(file))
             if Observation.objects.filter(pk=observation.pk, picture="").update(picture=name):
                 return Outcome.STORED
-            # A retry got there first. On S3 it has the very same name, and must then stay.
+            # A retry got there first. It may have the very same name, and must then stay.
             observation.refresh_from_db(fields=["picture"])
             if observation.picture.name != name:
                 default_storage.delete(name)
