@@ -11,7 +11,8 @@ atexit.register(shutil.rmtree, os.environ["BLUECAST_DATA_DIR"], ignore_errors=Tr
 from webapp.settings import *  # noqa: F403
 from webapp.settings import DATA_DIR, DATABASES
 
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# A quick one for new passwords, and the real one for those in the kept backups.
+PASSWORD_HASHERS = [f"django.contrib.auth.hashers.{name}PasswordHasher" for name in ("MD5", "PBKDF2")]
 if not os.environ.get("REDIS_URL"):
     CELERY_BROKER_URL = "memory://localhost"
     CELERY_BROKER_TRANSPORT = "memory"

@@ -18,12 +18,18 @@ BIN = Path(sys.executable).parent
 OWN = ("BLUECAST_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "S3_", "AWS_", "PYTHONPATH")
 
 
-def wait_until(condition, seconds=90):
+def wait_until(condition, seconds=90, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still not true after {seconds} s"
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
+
+
+def children(parent):
+    """Their command lines, by process id."""
+    listing = subprocess.run(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
+    return {int(pid): words for pid, words in re.findall(rf"^\s*(\d+)\s+{parent}\s+(.*)", listing, re.MULTILINE)}
 
 
 class Site:
@@ -32,8 +38,14 @@ class Site:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data = self.folder / "data"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(OWN)}
-        self.env |= {"BLUECAST_DATA_DIR": str(self.data), "BLUECAST_OPEN_METEO_URL": "unset:", **environment}
+        self.env |= {
+            "BLUECAST_DATA_DIR": str(self.data),
+            "BLUECAST_OPEN_METEO_URL": "unset:",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            **environment,
+        }
         self.process = self.url = self.setup_link = None
+        self.database_url = environment.get("DATABASE_URL")
 
     def run(self, *arguments, check=True, program="bluecast"):
         command = [self.bin / program, *map(str, arguments)]
@@ -62,13 +74,15 @@ class Site:
 
     def workers(self):
         """Process ids by queue."""
-        listing = subprocess.run(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
-        found = re.findall(rf"^\s*(\d+)\s+{self.process.pid}\s.* -m workers (\w+)", listing, re.MULTILINE)
-        return {queue: int(pid) for pid, queue in found}
+        found = {pid: re.search(r" -m workers (\w+)", words) for pid, words in children(self.process.pid).items()}
+        return {queue[1]: pid for pid, queue in found.items() if queue}
+
+    def photo_workers(self):
+        return [self.workers()["photo"]]
 
     def sql(self, statement, *parameters):
-        if url := self.env.get("DATABASE_URL"):
-            with closing(psycopg2.connect(url)) as database, database, database.cursor() as cursor:
+        if self.database_url:
+            with closing(psycopg2.connect(self.database_url)) as database, database, database.cursor() as cursor:
                 cursor.execute(statement.replace("?", "%s"), parameters or None)
                 return cursor.fetchall() if cursor.description else []
         with closing(sqlite3.connect(self.data / "bluecast.sqlite3", timeout=30)) as database, database:

@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from webapp.farms.validation import in_words
+from webapp.outages import is_outage
 
 MIGRATION_LOCK = 0xB1CA57  # PostgreSQL advisory locks are named by number
 
@@ -49,6 +50,10 @@ class SiteCommand(BaseCommand):
             raise CommandError(in_words(error)) from error
         except OperationalError as error:
             raise CommandError(f"The database cannot be used: {error}") from error
+        except Exception as error:
+            if is_outage(error):
+                raise CommandError(f"The storage or database is not available: {error}") from error
+            raise
 
     def note(self, text: str) -> None:
         """Progress and advice, kept off standard output and out of error red."""

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import django_stubs_ext
 import environ
@@ -12,11 +12,11 @@ from webapp import datadir
 
 django_stubs_ext.monkeypatch()  # lets annotations such as ModelForm[Farm] run
 
-env = environ.Env()
+env = environ.FileAwareEnv()  # NAME_FILE may name a file that holds the value of NAME
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = datadir.prepare(Path(env.str("BLUECAST_DATA_DIR", "") or "~/.bluecast"))
 
-SECRET_KEY = env.str("BLUECAST_SECRET_KEY", "") or datadir.secret_key(DATA_DIR)
+SECRET_KEY = env.str("BLUECAST_SECRET_KEY", "").strip() or datadir.secret_key(DATA_DIR)
 DEBUG = env.bool("BLUECAST_DEBUG", False)
 
 # The address that people type, for links in mail and in the terminal.
@@ -26,7 +26,10 @@ ALLOWED_HOSTS += env.list("BLUECAST_ALLOWED_HOSTS", default=[])
 HTTPS = SITE_URL.startswith("https://")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
-TRUSTED_PROXY = env.str("BLUECAST_TRUSTED_PROXY", "")  # whose X-Forwarded-For names the visitor
+# The two would bind every other name under the co-operative's domain to HTTPS, which is not this site's to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+# Whose X-Forwarded-For names the visitor. The site speaks no TLS itself, so with HTTPS only a proxy reaches it.
+TRUSTED_PROXY = env.str("BLUECAST_TRUSTED_PROXY", "") or ("*" if HTTPS else "")
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
 # Browsers ignore this header on plain HTTP, as on a farm's own network, and log an error about it.
 SECURE_CROSS_ORIGIN_OPENER_POLICY = "same-origin" if HTTPS else None
@@ -96,6 +99,10 @@ FORM_RENDERER = "webapp.dashboards.form_renderer.Renderer"
 DATABASES: dict[str, dict[str, Any]]
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db_url("DATABASE_URL") | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
+    DATABASES["default"]["PASSWORD"] = DATABASES["default"].get("PASSWORD") or env.str("DATABASE_PASSWORD", "").strip()
+    # A server that vanishes without a word is noticed within a minute, not after the system's two hours.
+    patience = {"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+    DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
 else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "bluecast.sqlite3"}}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
@@ -147,11 +154,10 @@ STORAGES: dict[str, dict[str, Any]] = {
 }
 if env.str("S3_BUCKET", ""):
     STORAGES["default"] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "webapp.bucket.Bucket",
         "OPTIONS": {
             "bucket_name": env.str("S3_BUCKET"),
             "endpoint_url": env.str("S3_ENDPOINT_URL", "") or None,
-            "max_memory_size": 16 * 2**20,  # larger downloads spool to disk
         },
     }
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "tmp"
@@ -166,6 +172,8 @@ EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = env.str("BLUECAST_MAIL_FROM", f"Bluecast <bluecast@{urlsplit(SITE_URL).hostname}>")
 
 CELERY_BROKER_URL = env.str("REDIS_URL", "") or "filesystem://localhost"
+if "@" not in CELERY_BROKER_URL and (redis_password := env.str("REDIS_PASSWORD", "").strip()):
+    CELERY_BROKER_URL = CELERY_BROKER_URL.replace("://", f"://:{quote(redis_password, safe='')}@", 1)
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if CELERY_BROKER_URL.startswith("filesystem:"):
     CELERY_BROKER_TRANSPORT = "webapp.broker:Transport"
@@ -189,15 +197,17 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "filters": {"brief": {"()": "webapp.logs.Brief"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"()": "webapp.logs.WithoutSecrets", "fmt": "{asctime} {levelname} {name}: {message}", "style": "{"}
+    },
+    "filters": {"brief": {"()": "webapp.logs.Brief"}, "outages": {"()": "webapp.logs.BriefOutages"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["outages"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "webapp": {"level": env.str("BLUECAST_LOG_LEVEL", "INFO")},
         "workers": {"level": env.str("BLUECAST_LOG_LEVEL", "INFO")},
         "django": {"handlers": [], "level": "WARNING"},
-        "django.request": {"level": "ERROR"},  # a 404's path may be a mistyped invitation link
+        "django.request": {"level": "ERROR"},  # a 404's path may be a mistyped invitation link, in any shape
         "django.security.DisallowedHost": {"filters": ["brief"]},
         "waitress.queue": {"level": "ERROR"},  # a burst of uploads is normal
     },

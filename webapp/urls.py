@@ -2,6 +2,8 @@ from django.urls import include, path
 
 from webapp.operations.health import healthz
 
+handler500 = "webapp.operations.errors.server_error"
+
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("api/v1/", include("webapp.reports.api_urls")),

@@ -34,6 +34,7 @@ def state_of(photo):
 @pytest.fixture
 def sent(monkeypatch):
     calls = []
+    monkeypatch.setattr(tasks, "MAX_PENDING", 10**9)  # earlier tests have left theirs in the broker
     monkeypatch.setattr(app, "send_task", lambda task, arguments, queue, **_: calls.append((queue, *arguments)))
     return calls
 

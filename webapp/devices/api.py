@@ -13,7 +13,7 @@ from django.utils import timezone
 from ninja import NinjaAPI, errors
 
 from detection.inference.manifest import STARTER, load_manifest
-from detection.media.photos import PhotoError
+from detection.media.errors import MediaError
 from webapp.devices import schemas, sync
 from webapp.devices.auth import ANYONE, DEVICE, DEVICE_WITH_PICTURE, ApiRequest, Refused
 from webapp.devices.pictures import attach_picture, observations_of
@@ -21,11 +21,11 @@ from webapp.devices.schemas import refusals
 from webapp.farms.entries import Outcome
 from webapp.farms.models import Row
 from webapp.farms.validation import in_words
+from webapp.outages import RETRY_AFTER_S
 from webapp.surveys.jobs import active_detector
 
 logger = logging.getLogger(__name__)
 
-OUTAGE_RETRY_S = 10
 BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 api = NinjaAPI(
@@ -62,7 +62,7 @@ def picture(request: ApiRequest, observation_id: UUID) -> dict[str, str]:
         raise Refused(404, "This device has stored no observation with that id.")
     try:
         outcome = attach_picture(observation, request)
-    except PhotoError as error:
+    except MediaError as error:
         raise Refused(422, error.reason) from None
     if outcome is Outcome.CONFLICT:
         raise Refused(409, "The observation already has another picture.")
@@ -134,4 +134,4 @@ def unknown_name(request: HttpRequest, error: Any) -> HttpResponse:
 @api.exception_handler(OSError)
 def outage(request: HttpRequest, error: Any) -> HttpResponse:
     logger.error("An API request met an outage: %s", error)
-    return refused(request, Refused(503, "The database or storage is not available. Try again.", OUTAGE_RETRY_S))
+    return refused(request, Refused(503, "The database or storage is not available. Try again.", RETRY_AFTER_S))

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from django.conf import settings
 
@@ -20,6 +21,13 @@ logger = logging.getLogger(__name__)
 SILENCE_S = 60.0  # a worker's pulse beats every second, even in the middle of a job
 RESTART_PAUSE_S = 2.0  # between starts; it doubles for a worker that cannot start, up to 16 times this
 GRACE_S = 5.0
+
+
+def beat(pulse_file: Path | None) -> None:
+    """A process without a port shows its health by the age of a file."""
+    if pulse_file:
+        with suppress(OSError):
+            pulse_file.touch()
 
 
 class Worker:
@@ -64,6 +72,10 @@ class Worker:
             self._line.close()
             self._start()
 
+    @property
+    def alive(self) -> bool:
+        return self._heard > self._started and self.process.poll() is None
+
     def hang_up(self) -> None:
         self._line.close()
 
@@ -72,17 +84,19 @@ class Supervisor:
     def __init__(self) -> None:
         self.workers: list[Worker] = []
 
-    def start(self, queue: str, count: int = 1) -> None:
-        """The cores are divided among a queue's workers."""
-        self.workers += [Worker(queue, max(1, usable_cores() // count)) for _number in range(count)]
+    def start(self, queue: str, count: int = 1, threads: int | None = None) -> None:
+        """Unless `threads` says otherwise, the cores are divided among a queue's workers."""
+        self.workers += [Worker(queue, threads or max(1, usable_cores() // count)) for _number in range(count)]
 
     def tend(self) -> None:
         for worker in self.workers:
             worker.tend()
 
-    def run(self, stop: threading.Event) -> None:
+    def run(self, stop: threading.Event, pulse_file: Path | None = None) -> None:
         while not stop.wait(0.5):
             self.tend()
+            if all(worker.alive for worker in self.workers):
+                beat(pulse_file)
 
     def close(self) -> None:
         for worker in self.workers:

@@ -1,5 +1,6 @@
 """The queue of analyses. The database owns a job's state; a Celery message only wakes a worker."""
 
+import logging
 import uuid
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from webapp.farms.models import Farm
 from webapp.surveys.models import Analysis, DetectorModel, Photo, Video
 from webapp.tasks import wake
 
+logger = logging.getLogger(__name__)
 State, Lane = Analysis.State, Analysis.Lane
 
 LEASE = timedelta(seconds=30)
@@ -25,20 +27,26 @@ class Progress(NamedTuple):
     waiting: int
     running: int
     failed: int
+    videos: int  # of those waiting or running
 
     @property
     def busy(self) -> int:
         return self.waiting + self.running
 
+    @property
+    def photos(self) -> int:
+        return self.busy - self.videos
+
 
 def progress(farm: Farm) -> Progress:
-    """A failure counts only while the upload has no other result to show."""
+    """A failure counts only while the upload has no other result to show. Re-analyses have a bar of their own."""
     shown = Q(photo__analysis=F("pk")) | Q(video__analysis=F("pk"))
-    unfinished = farm.analyses.filter(state__in=[State.WAITING, State.RUNNING, State.FAILED])
+    unfinished = farm.analyses.filter(state__in=[State.WAITING, State.RUNNING, State.FAILED]).exclude(background=True)
     counts = unfinished.aggregate(
         waiting=Count("pk", filter=Q(state=State.WAITING)),
         running=Count("pk", filter=Q(state=State.RUNNING)),
         failed=Count("pk", filter=Q(state=State.FAILED) & shown),
+        videos=Count("pk", filter=Q(lane=Lane.VIDEO) & ~Q(state=State.FAILED)),
     )
     return Progress(**counts)
 
@@ -120,11 +128,12 @@ def fail(job: Analysis, code: str, *, final: bool = False) -> None:
         held(job).update(state=State.WAITING, claim=None, due_at=timezone.now() + RETRY_PAUSE)
 
 
-def sweep() -> None:
+def sweep(*, free_expired: bool = True) -> None:
     """Frees the jobs of dead workers, and repeats the wake-up calls that a broker may have lost."""
     now = timezone.now()
     expired = Analysis.objects.filter(state=State.RUNNING, due_at__lt=now)
-    if expired.exists():  # a read, so that an idle sweep never waits for SQLite's one writer
+    if free_expired and expired.exists():  # a read, so that an idle sweep never waits for SQLite's one writer
+        logger.warning("These analyses have lost their worker: %s", list(expired.values_list("pk", flat=True)))
         expired.filter(attempts__gte=MAX_ATTEMPTS).update(state=State.FAILED, failure="crashed", finished_at=now)
         expired.filter(attempts__lt=MAX_ATTEMPTS).update(state=State.WAITING)
     for lane in Lane:

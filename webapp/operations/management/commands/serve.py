@@ -15,8 +15,10 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver, reverse
 
 from detection.media.photos import MAX_FILE_BYTES
+from webapp import datadir
 from webapp.accounts.services import issue_setup_token, needs_setup
 from webapp.commands import SiteCommand
+from webapp.operations.checks import refuse_unsafe_start
 from webapp.operations.supervisor import GRACE_S, Supervisor, stop_signal
 from webapp.operations.sweeper import Sweeper
 from webapp.surveys.models import Analysis
@@ -37,11 +39,16 @@ class Command(SiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="default 8000; 0 takes any free port")
         parser.add_argument("--lan", action="store_true", help="also answer phones and computers on this network")
-        parser.add_argument("--workers", type=int, default=1, help="photo workers; 0 when all workers run elsewhere")
+        parser.add_argument(
+            "--workers", type=int, default=1, help="photo workers; 0 when workers and sweeper run apart"
+        )
+        parser.add_argument("--no-link", action="store_true", help="keep the set-up link out of logged output")
 
-    def handle(self, *, port: int, lan: bool, workers: int, **_options: Any) -> None:
+    def handle(self, *, port: int, lan: bool, workers: int, no_link: bool, **_options: Any) -> None:
         if not 0 <= port <= 65535 or workers < 0:
             raise CommandError("The port must be from 0 to 65535, and the number of workers 0 or more.")
+        refuse_unsafe_start(lan=lan)
+        datadir.clear_leftovers(settings.FILE_UPLOAD_TEMP_DIR)
         with stop_signal() as stop, closing(Supervisor()) as supervisor:
             server = self._listen("0.0.0.0" if lan else "127.0.0.1", port)
             addresses = self._addresses(server.effective_port, lan)
@@ -49,9 +56,9 @@ class Command(SiteCommand):
                 supervisor.start(Analysis.Lane.PHOTO.value, workers)
                 supervisor.start(Analysis.Lane.VIDEO.value)
                 supervisor.start(CHORES_QUEUE)
-            self._announce(addresses)
+                threading.Thread(target=Sweeper().run, args=[stop], name="sweeper", daemon=True).start()
+            self._announce(addresses, no_link)
             threading.Thread(target=server.run, name="site", daemon=True).start()
-            threading.Thread(target=Sweeper().run, args=[stop], name="sweeper", daemon=True).start()
             supervisor.run(stop)
             server.accepting = False
             server.task_dispatcher.shutdown(cancel_pending=False, timeout=GRACE_S)
@@ -89,12 +96,14 @@ class Command(SiteCommand):
         settings.SITE_URL = addresses[1 if hosts else 0]
         return addresses
 
-    def _announce(self, addresses: list[str]) -> None:
+    def _announce(self, addresses: list[str], no_link: bool) -> None:
         self.note(f"Data is kept in {settings.DATA_DIR}. Ctrl-C stops the site.")
         self.stdout.write(f"Bluecast is running at {addresses[0]}/")
         for address in addresses[1:]:
             self.stdout.write(f"On this network, without encryption: {address}/")
-        if needs_setup():
+        if needs_setup() and no_link:
+            self.stdout.write("The site has no owner yet. `bluecast setup_link` prints the link that creates one.")
+        elif needs_setup():
             link = addresses[0] + reverse("accounts:setup", args=[issue_setup_token()])
             self.stdout.write(f"Open this one-time link to create the owner: {link}")
         self.stdout.flush()
