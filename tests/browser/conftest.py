@@ -17,7 +17,7 @@ def chromium():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright runs an event loop in this thread, which Django takes for async code.
         patch.setitem(os.environ, "DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        rules = f"--host-resolver-rules=MAP {HOST} 127.0.0.1, MAP * ~NOTFOUND"
+        rules = f"--host-resolver-rules=MAP {HOST} 127.0.0.1, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND"
         browser = playwright.chromium.launch(executable_path=path, args=[rules, "--no-proxy-server"])
         yield browser
         browser.close()

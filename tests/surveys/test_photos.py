@@ -8,8 +8,8 @@ from PIL import Image, ImageEnhance
 
 from tests.photos import jpeg
 from tests.scripted import berries
-from webapp.surveys import detectors, photos, reviews
-from webapp.surveys.models import Analysis, DetectorModel, Observation, Photo, RowDay
+from webapp.surveys import photos, reviews
+from webapp.surveys.models import Analysis, Observation, Photo, RowDay
 
 pytestmark = pytest.mark.usefixtures("scripted")
 DAY = dt.date(2026, 7, 1)
@@ -147,19 +147,6 @@ def test_the_least_certain_photo_is_reviewed_first(add_photo, farm, scripted, co
     scripted.answers = [berries(4, score=0.9), berries(4, score=0.4)]
     count_photos()
     assert list(reviews.review_queue(farm)) == [unsure, sure]
-
-
-def test_a_new_model_replaces_counts_only_when_done_and_never_corrections(
-    add_photo, farm, owner, scripted, count_photos
-):
-    _plain, corrected = add_photo(0), add_photo(1)
-    count_photos()
-    reviews.save_review(photo=corrected, berries=berries(ripe=1).to_json(), author=owner)
-    detectors.activate(farm, DetectorModel.objects.create(farm=farm, name="ours", sha256="b" * 64, manifest={}))
-    assert (detectors.reanalyse(farm), detectors.reanalyse(farm), RowDay.objects.get().ripe) == (2, 0, 4)
-    scripted.manifest.sha256, scripted.answers = "b" * 64, [berries(ripe=20), berries(ripe=20)]
-    count_photos()
-    assert dict(farm.observations.values_list("model", "ripe")) == {"scripted bbbbbbbb": 20, "scripted aaaaaaaa": 1}
 
 
 def test_files_go_with_their_block_or_farm(

@@ -35,16 +35,18 @@ LINKS = [
         Link("dashboards:report", _("Report"), "report"),
     ],
     [
-        Link("surveys:upload", _("Add photos"), "camera", Ability.SURVEY, tab=3),
-        # Walk
+        Link("surveys:upload", _("Add photos"), "camera", Ability.SURVEY),
+        Link("surveys:walk", _("Walk"), "walk", Ability.SURVEY, tab=3),
         Link("surveys:photos", _("Photos"), "photo", tab=6),
+        Link("surveys:review_queue", _("Review"), "review", Ability.REVIEW),
         Link("surveys:videos", _("Videos"), "video"),
-        # Review, Compare, Map
+        # Compare, Map
     ],
     [
         Link("reports:imports", _("Import"), "upload", Ability.IMPORT),
         Link("reports:exports", _("Export"), "download"),
         Link("devices:list", _("Devices"), "device", Ability.MANAGE),
+        Link("surveys:models", _("Models"), "model", Ability.REVIEW),
         Link("farms:people", _("People"), "people", Ability.OWN),
         Link("farms:settings", _("Settings"), "settings", Ability.MANAGE, also=("delete/",)),
     ],

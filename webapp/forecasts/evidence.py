@@ -10,6 +10,7 @@ from webapp.agronomy import evidence as facts
 from webapp.agronomy.rules import Method, Rules
 from webapp.farms.models import Block, Farm, WeatherDay
 from webapp.forecasts.models import BlockedDays, HarvestRules, Loss, SamplePick
+from webapp.surveys.changeover import sight_by_label
 from webapp.surveys.models import Source
 
 MEMORY = dt.timedelta(days=730)  # this season and the last
@@ -37,6 +38,7 @@ class FarmRecords:
         self.farm, self.as_of = farm, as_of
         self.days = (max(as_of, dt.date.min + MEMORY) - MEMORY, as_of)
         self.blocked = list(farm.blocked_days.filter(made_on__lte=as_of, last__gte=as_of))
+        self.sight = sight_by_label(farm)
         self.weather: list[facts.WeatherDay] = []
         self.outlook: list[facts.WeatherDay] = []
         # Predictions are overwritten as days pass, so an earlier day's are no longer known.
@@ -85,9 +87,11 @@ class FarmRecords:
             *("day", "row", "immature", "semi_ripe", "ripe", "bushes"),
             *("source", "camera", "model", "captured_at", "time_known"),
         )
-        for day, row, immature, semi_ripe, ripe, bushes, source, camera, model, moment, timed in lines.iterator():
+        for day, row, *counts, bushes, source, camera, model, moment, timed in lines.iterator():
             setup = " · ".join(part for part in (camera, model) if part)
             at = moment.astimezone(zone).time() if timed else None
+            # The default visibility is the starter's. A model that finds more berries has not found more crop.
+            immature, semi_ripe, ripe = (count / self.sight.get(model, 1) for count in counts)
             yield facts.Observation(day, rows.get(row, ""), immature, semi_ripe, ripe, bushes, source, setup, at)
 
     def _picks(self, block: Block, rows: dict[int | None, str]) -> Iterator[facts.Pick]:

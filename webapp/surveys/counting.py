@@ -67,7 +67,8 @@ def _observation_of(photo: Photo) -> Observation | None:
     if not photo.block or not photo.captured_at:
         return None
     if correction:
-        counts, model = count_stages(correction.berries), correction.model
+        # It stays in one set-up with its neighbours, also after the farm has changed its model.
+        counts, model = count_stages(correction.berries), (analysis and analysis.model) or correction.model
     elif analysis and analysis.immature is not None:  # also while the same model looks again
         counts, model = {stage: getattr(analysis, stage) for stage in STAGES}, analysis.model
     else:

@@ -1,5 +1,7 @@
 """Saving what a worker found."""
 
+from typing import Any
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -8,7 +10,7 @@ from detection.inference.manifest import Manifest
 from webapp.farms.layout import lock_farm
 from webapp.surveys import jobs
 from webapp.surveys.counting import changing
-from webapp.surveys.models import SET_UP_LENGTH, Analysis
+from webapp.surveys.models import SET_UP_LENGTH, Analysis, Upload
 
 
 def model_label(manifest: Manifest) -> str:
@@ -16,25 +18,27 @@ def model_label(manifest: Manifest) -> str:
     return f"{manifest.name[: SET_UP_LENGTH - 9]} {manifest.sha256[:8]}"
 
 
+def finish_job(job: Analysis, manifest: Manifest, **result: Any) -> bool:
+    """Inside a transaction. False when the upload was removed, queued afresh or taken by another worker."""
+    lock_farm(job.farm_id)
+    done = {"state": Analysis.State.DONE, "claim": None, "failure": "", "progress": 1, "finished_at": timezone.now()}
+    return bool(jobs.held(job).update(model=model_label(manifest), model_sha256=manifest.sha256, **done, **result))
+
+
+def takes_over(job: Analysis, upload: Upload) -> bool:
+    """Whether a finished job's result is the one to show and count."""
+    uncounted = not upload.analysis or upload.analysis.immature is None
+    return uncounted or upload.analysis_id == job.pk or job.detector == jobs.active_detector(job.farm)
+
+
 @transaction.atomic
 def save_photo_result(job: Analysis, *, berries: Berries, manifest: Manifest, flag: str) -> bool:
-    """False when the claim no longer stands: the photo was removed, queued afresh or taken by another worker."""
-    lock_farm(job.farm_id)
-    saved = jobs.held(job).update(
-        state=Analysis.State.DONE,
-        claim=None,
-        failure="",
-        progress=1,
-        finished_at=timezone.now(),
-        model=model_label(manifest),
-        model_sha256=manifest.sha256,
-        berries=berries.to_json(),
-        certainty=float(berries.scores.mean()) if len(berries) else None,
-        **berries.counts(),
-    )
-    if saved and job.photo:
+    """False when the claim no longer stands."""
+    certainty = float(berries.scores.mean()) if len(berries) else None
+    saved = finish_job(job, manifest, berries=berries.to_json(), certainty=certainty, **berries.counts())
+    # Another model's re-analysis waits for the changeover, which shows all of them at once.
+    if saved and job.photo and (not job.background or job.photo.analysis_id == job.pk):
         with changing([job.photo]) as (photo,):
-            uncounted = not photo.analysis or photo.analysis.immature is None
-            if uncounted or photo.analysis_id == job.pk or job.detector == jobs.active_detector(job.farm):
+            if takes_over(job, photo):
                 photo.analysis, photo.flag = Analysis.objects.defer("berries").get(pk=job.pk), flag
-    return bool(saved)
+    return saved

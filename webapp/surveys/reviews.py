@@ -12,10 +12,10 @@ from detection.berries import STAGES
 from webapp.accounts.models import User
 from webapp.farms.models import Farm
 from webapp.surveys.counting import changing, latest_correction
+from webapp.surveys.merging import Berry, merge
 from webapp.surveys.models import Analysis, Photo, Review
 
 MAX_BERRIES_IN_REVIEW = 50_000
-Berry = dict[str, Any]
 
 
 def berries_of(photo: Photo) -> list[Berry]:
@@ -23,22 +23,35 @@ def berries_of(photo: Photo) -> list[Berry]:
     return list(source.berries) if source else []
 
 
-def save_review(*, photo: Photo, berries: Any, author: User) -> Review:
-    """`berries` is the whole corrected list, straight from the browser. Saving it unchanged confirms the photo."""
-    if not isinstance(berries, list) or len(berries) > MAX_BERRIES_IN_REVIEW:
-        raise ValidationError(_("A review is a list of at most %(limit)d berries.") % {"limit": MAX_BERRIES_IN_REVIEW})
-    corrected = [_checked(berry, photo) for berry in berries]
+def save_review(*, photo: Photo, berries: Any, author: User, seen: Any = None) -> Review:
+    """`berries` is the whole corrected list, straight from the browser. Saving it unchanged confirms the photo.
+
+    `seen` is the list that the person started from. What others have saved since then is kept.
+    """
+    corrected = _all_checked(berries, photo)
+    started_from = None if seen is None else _all_checked(seen, photo)
     with changing([photo]) as (fresh,):
         earlier = latest_correction(fresh) or fresh.analysis
+        current = [_checked(berry, fresh) for berry in berries_of(fresh)]
+        merged = False
+        if started_from is not None and fresh.reviewed_at and current != started_from:
+            corrected, merged = merge(seen=started_from, mine=corrected, theirs=current), True
         review = Review.objects.create(
             photo=fresh,
             berries=corrected,
             author=author,
             model=earlier.model if earlier else "",
-            **_differences([_checked(berry, fresh) for berry in berries_of(fresh)], corrected),
+            merged=merged,
+            **_differences(current if fresh.reviewed_at or started_from is None else started_from, corrected),
         )
         fresh.reviewed_at = photo.reviewed_at = timezone.now()
     return review
+
+
+def _all_checked(berries: Any, photo: Photo) -> list[Berry]:
+    if not isinstance(berries, list) or len(berries) > MAX_BERRIES_IN_REVIEW:
+        raise ValidationError(_("A review is a list of at most %(limit)d berries.") % {"limit": MAX_BERRIES_IN_REVIEW})
+    return [_checked(berry, photo) for berry in berries]
 
 
 def _checked(berry: Any, photo: Photo) -> Berry:

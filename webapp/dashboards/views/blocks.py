@@ -5,6 +5,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from webapp.dashboards.charts import chart_response
+from webapp.dashboards.model_marks import marked
 from webapp.dashboards.selectors import blocks_with_latest, rows_with_latest, select
 from webapp.dashboards.stage_chart import stage_chart
 from webapp.farms.access import Ability, FarmRequest, farm_view
@@ -50,7 +51,8 @@ def block_stages(request: FarmRequest, farm: Farm, block_id: int) -> HttpRespons
     totals = BlockDay.objects.filter(block=block)
     selection = select(block, totals, request.GET)
     surveys = list(totals.filter(**selection.lookup).order_by("day")) if selection else []
-    return chart_response(request, stage_chart(block.name, surveys))
+    chart = stage_chart(block.name, surveys)
+    return chart_response(request, marked(chart, block.observations.filter(**selection.lookup)) if selection else chart)
 
 
 @farm_view(Ability.VIEW)
@@ -77,4 +79,5 @@ def row_stages(request: FarmRequest, farm: Farm, row_id: int) -> HttpResponseBas
     row = get_object_or_404(Row.objects.select_related("block__farm"), block__farm=farm, pk=row_id)
     selection = select(row.block, row.days.all(), request.GET)
     surveys = list(row.days.filter(**selection.lookup).order_by("day")) if selection else []
-    return chart_response(request, stage_chart(f"{row.block.name} {row.name}", surveys))
+    chart = stage_chart(f"{row.block.name} {row.name}", surveys)
+    return chart_response(request, marked(chart, row.observations.filter(**selection.lookup)) if selection else chart)

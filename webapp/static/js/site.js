@@ -35,6 +35,11 @@ for (const field of document.querySelectorAll("[data-guess-zone]")) {
   field.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
 
+// What a scout took with no signal goes up from whichever page is opened next.
+if (document.querySelector("[data-sign-out]") && localStorage.getItem("bluecast-outbox")) import("./outbox.js");
+// The walking page's offline copy names the farm's blocks, and the phone may be passed on.
+document.querySelector("[data-sign-out]")?.addEventListener("submit", () => globalThis.caches?.delete("walk"));
+
 if (document.querySelector("[data-chart]")) import("./chart.js");
 if (document.querySelector("[data-live]")) import("./live.js");
 if (document.querySelector("[data-rows-of]")) import("./rows.js");

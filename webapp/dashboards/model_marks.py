@@ -1,0 +1,42 @@
+"""Where a device or a video was counted by another model, a chart's lines must not run on as if the crop had moved."""
+
+import datetime as dt
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from webapp.dashboards.charts import MUTED, Chart
+from webapp.surveys.models import Observation
+
+
+def marked(chart: Chart, observations: QuerySet[Observation]) -> Chart:
+    """`chart` has days along x, in order, and shows `observations`."""
+    models = defaultdict(set)
+    for day, model in observations.filter(flag="").exclude(model="").values_list("day", "model").distinct():
+        models[day].add(model)
+    changes = [day for before, day in pairwise(sorted(models)) if models[day] != models[before]]
+    if not changes:
+        return chart
+    style = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": MUTED, "width": 1, "dash": "dot"}}
+    marks = [
+        style | {"x0": day, "x1": day, "name": _("Another model"), "showlegend": day == changes[0]} for day in changes
+    ]
+    return replace(
+        chart,
+        traces=[_broken(trace, changes) for trace in chart.traces],
+        layout=chart.layout | {"shapes": [*chart.layout.get("shapes", []), *marks]},
+    )
+
+
+def _broken(trace: dict[str, Any], changes: list[dt.date]) -> dict[str, Any]:
+    days, values = list(trace["x"]), list(trace["y"])
+    for day in changes:
+        at = bisect_left(days, day)
+        days.insert(at, day)
+        values.insert(at, None)
+    return trace | {"x": days, "y": values}
