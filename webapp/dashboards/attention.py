@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import chain
 
 from django.db.models import Count, F, OuterRef, QuerySet, Subquery
 from django.urls import reverse
@@ -22,7 +23,8 @@ from webapp.forecasts.selectors import BlockForecast
 from webapp.forecasts.steps import missing_day
 from webapp.forecasts.wording import day_text
 from webapp.surveys import galleries
-from webapp.surveys.models import Analysis, Photo, RowDay
+from webapp.surveys.models import Analysis, Photo, RowDay, Video
+from webapp.surveys.videos import listing
 
 # Judgement: a row that nobody has sampled for six weeks is no longer one of the sampled rows.
 SAMPLED_WITHIN_DAYS = 42
@@ -62,7 +64,8 @@ def concerns_by_farm(
     """Each farm's, the most urgent first."""
     by_id = {farm.pk: farm for farm in farms}
     found: dict[int, list[Concern]] = {farm.pk: list(_of_blocks(farm, forecasts.get(farm.pk, []))) for farm in farms}
-    for farm_id, concern in (*_of_photos(farms), *_of_devices(by_id), *_of_rows(by_id, forecasts), *_of_weather(farms)):
+    others = (_of_photos(farms), _of_videos(farms), _of_devices(by_id), _of_rows(by_id, forecasts), _of_weather(farms))
+    for farm_id, concern in chain(*others):
         found[farm_id].append(concern)
     return {farm_id: sorted(concerns, key=lambda each: each.urgency) for farm_id, concerns in found.items()}
 
@@ -171,6 +174,18 @@ def _of_photos(farms: Sequence[Farm]) -> Iterator[tuple[int, Concern]]:
         )
         step = Step(_("See what to retake"), _url("surveys:photos", farm_id, status="flagged"))
         yield farm_id, Concern("photos_flagged", Urgency.MEDIUM, "camera", text % {"count": count}, [step])
+
+
+def _of_videos(farms: Sequence[Farm]) -> Iterator[tuple[int, Concern]]:
+    videos = listing.unsettled(listing.with_lacks(Video.objects.filter(farm__in=farms)))
+    for farm_id, count in Counter(videos.values_list("farm", flat=True)).items():
+        text = ngettext(
+            "%(count)d video has footage that does not count yet.",
+            "%(count)d videos have footage that does not count yet.",
+            count,
+        )
+        step = Step(_("See what is missing"), _url("surveys:videos", farm_id, unsettled=1))
+        yield farm_id, Concern("videos_unsettled", Urgency.MEDIUM, "video", text % {"count": count}, [step])
 
 
 def _of_devices(farms: Mapping[int, Farm]) -> Iterator[tuple[int, Concern]]:

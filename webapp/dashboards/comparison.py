@@ -14,6 +14,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from webapp.agronomy.season import STALE_DAYS
 from webapp.dashboards.charts import Chart, short
 from webapp.dashboards.lens import Measure, readings, sources_of
 from webapp.dashboards.plan_charts import CULTIVAR_COLOURS
@@ -72,7 +73,7 @@ class ComparisonForm(forms.Form):
         }
         ticked = {name: [key for key in groups[name] if key in asked.getlist(name)] for name in groups}
         if not any(ticked.values()) and "measure" not in asked:
-            ticked["blocks"] = [str(pk) for pk in sorted(spans, key=lambda pk: spans[pk][1])[-FIRST_SHOWN:]]
+            ticked["blocks"] = [str(pk) for pk in _most_to_show(spans)]
         chosen = [group for name in groups for key, group in groups[name].items() if key in ticked[name]]
         self.groups, self.too_many = chosen[:MOST_GROUPS], len(chosen) > MOST_GROUPS or len(years) > MOST_SEASONS
 
@@ -86,6 +87,12 @@ class ComparisonForm(forms.Form):
     @property
     def weighed(self) -> bool:
         return self.measure in (PICKED, PER_PLANT)
+
+
+def _most_to_show(spans: dict[int, list[dt.date]]) -> list[int]:
+    """Of the blocks that are still being followed, those with the longest records."""
+    newest = max((last for _first, last in spans.values()), default=dt.date.min)
+    return sorted(spans, key=lambda pk: ((newest - spans[pk][1]).days > STALE_DAYS, spans[pk][0], pk))[:FIRST_SHOWN]
 
 
 def _season_names(blocks: Sequence[Block], spans: dict[int, list[dt.date]]) -> dict[int, str]:

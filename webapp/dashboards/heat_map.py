@@ -1,6 +1,7 @@
 """Rows by date in one block, or blocks by date on the whole farm. A place that was not surveyed stays blank."""
 
 import datetime as dt
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from webapp.dashboards.charts import Chart, plain, short
 from webapp.dashboards.lens import Lens, Measure, readings
 from webapp.dashboards.week import monday_of
 from webapp.farms.models import Block, Farm
+from webapp.farms.units import number_text
 from webapp.forecasts.wording import day_text
 from webapp.surveys.models import BlockDay, RowDay
 
@@ -20,9 +22,11 @@ SCALES = {
     Measure.RIPE: ["#cfe3ae", "#e9a9c4", "#b866ad", "#6a47a8", "#252b7d"],
     Measure.LOAD: ["#f7dfa8", "#eeb46e", "#d6822f", "#a34f14", "#5c2a08"],
 }
+RIPE_STOPS = [0.0, 10.0, 25.0, 40.0, 60.0]  # per cent, fixed so that a colour means the same in every block
+FIXED_KEY = {"y": 1, "itemclick": False, "itemdoubleclick": False}
 MOST_DAYS = 24  # with more survey days than this, the columns are weeks
 MOST_NUMBERED_COLUMNS = 16
-LINE_PX, MARGINS_PX, TALLEST_PX = 26, 110, 2400
+LINE_PX, MARGINS_PX, TALLEST_PX = 26, 100, 2400
 NO_ROW = 0
 COLUMNS = ["date", "block", "row", "source", "samples", "ripe_pct", "berries_per_bush"]
 
@@ -58,7 +62,10 @@ def heat_map(farm: Farm, blocks: Sequence[Block], lens: Lens) -> Chart:
     places = [place for place in names if place in sampled or not lens.block]
     labels = [names[place] or _("Not known") for place in places]
     suffix = "%" if lens.measure == Measure.RIPE else ""
-    scale, whens = SCALES[lens.measure], _column_names(columns, weekly)
+    whens = _column_names(columns, weekly)
+    step = round_number(max(*cells.values(), 4) / 4)
+    stops = RIPE_STOPS if lens.measure == Measure.RIPE else [index * step for index in range(len(RIPE_STOPS))]
+    scale = dict(zip(stops, SCALES[lens.measure], strict=True))
     trace = {
         "type": "heatmap",
         "z": [[cells.get((place, column)) for column in columns] for place in places],
@@ -67,35 +74,37 @@ def heat_map(farm: Farm, blocks: Sequence[Block], lens: Lens) -> Chart:
         "hovertemplate": f"%{{text}}<br>{lens.measure.label}: %{{z:,.0f}}{suffix}<extra></extra>",
         "hoverongaps": False,
         "texttemplate": "%{z:.0f}" if len(columns) <= MOST_NUMBERED_COLUMNS else "",
-        "colorscale": [[index / (len(scale) - 1), colour] for index, colour in enumerate(scale)],
+        "colorscale": [[stop / stops[-1], colour] for stop, colour in scale.items()],
         "zmin": 0,
-        "zmax": max(*cells.values(), 10),
+        "zmax": stops[-1],
         "xgap": 2,
         "ygap": 2,
-        "colorbar": {
-            "orientation": "h",
-            "x": 0,
-            "xanchor": "left",
-            "xpad": 0,
-            "y": 1,
-            "yanchor": "bottom",
-            "len": 220,
-            "lenmode": "pixels",
-            "thickness": 10,
-            "outlinewidth": 0,
-            "ticksuffix": suffix,
-            "nticks": 5,
-        },
+        "showscale": False,
     }
-    step = 1 + len(columns) // (MOST_NUMBERED_COLUMNS + 1)
+    every = 1 + len(columns) // (MOST_NUMBERED_COLUMNS + 1)
     layout = {
+        "legend": FIXED_KEY,
         "height": min(MARGINS_PX + LINE_PX * len(places), TALLEST_PX),
-        "xaxis": _axis(range(0, len(columns), step), [day_text(day, short=True) for day in columns[::step]])
-        | {"title": {"text": _("Week beginning") if weekly else ""}},
+        "xaxis": _axis(range(0, len(columns), every), [day_text(day, short=True) for day in columns[::every]])
+        | {"range": [-0.5, len(columns) - 0.5], "title": {"text": _("Week beginning") if weekly else ""}},
         "yaxis": _axis(range(len(places)), [short(label) for label in labels])
-        | {"autorange": "reversed", "title": {"text": _("Row") if lens.block else ""}},
+        | {"range": [len(places) - 0.5, -0.5], "title": {"text": _("Row") if lens.block else ""}},
     }
-    return Chart(name, [trace], COLUMNS, lines, layout)
+    return Chart(name, [trace, *_key(scale, suffix)], COLUMNS, lines, layout)
+
+
+def round_number(least: float) -> float:
+    power: float = 10 ** math.floor(math.log10(least))
+    return next(power * digit for digit in (1, 2, 3, 5, 10) if power * digit >= least)
+
+
+def _key(scale: dict[float, str], suffix: str) -> list[dict[str, Any]]:
+    """In place of Plotly's colour bar, which writes style attributes that the content security policy refuses."""
+    swatch = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
+    return [
+        swatch | {"name": number_text(stop) + suffix, "marker": {"color": colour, "symbol": "square", "size": 14}}
+        for stop, colour in scale.items()
+    ]
 
 
 def _column_names(columns: Sequence[dt.date], weekly: bool) -> list[str]:
@@ -103,7 +112,7 @@ def _column_names(columns: Sequence[dt.date], weekly: bool) -> list[str]:
 
 
 def _axis(ticks: range, labels: list[str]) -> dict[str, Any]:
-    return {"tickvals": list(ticks), "ticktext": labels, "showgrid": False, "showline": False}
+    return {"tickvals": list(ticks), "ticktext": labels, "showgrid": False, "showline": False, "ticks": ""}
 
 
 def _link(farm: Farm, lens: Lens, place: int) -> dict[str, str]:

@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from webapp.dashboards.charts import INK, Chart, plain, short
-from webapp.dashboards.heat_map import COLUMNS, SCALES
+from webapp.dashboards.heat_map import COLUMNS, FIXED_KEY, SCALES, round_number
 from webapp.dashboards.lens import Lens, Measure, Reading, readings
 from webapp.farms.models import Block, Farm, Row
 from webapp.farms.units import length_unit, number_text
@@ -119,13 +119,8 @@ def preview_map(farm: Farm, blocks: Sequence[Block], rows: Sequence[Row]) -> Cha
 def _round_edges(values: Sequence[float]) -> list[float]:
     classes = len(RIPE_EDGES) + 1
     low, high = min(values, default=0), max(values, default=0)
-    step = _round_number(max((high - low) / classes, 1))
+    step = round_number(max((high - low) / classes, 1))
     return [step * (low // step + index) for index in range(1, classes)]
-
-
-def _round_number(least: float) -> float:
-    power: float = 10 ** math.floor(math.log10(least))
-    return next(power * digit for digit in (1, 2, 3, 5, 10) if power * digit >= least)
 
 
 def _class_names(edges: Sequence[float], suffix: str) -> Iterator[str]:
@@ -209,7 +204,7 @@ def _side_by_side(blocks: Sequence[Block], rows: Sequence[MapRow]) -> Drawing:
         | (named | {"showline": False, "title": {"text": _("Row")}} if alone else HIDDEN),
         "yaxis": HIDDEN | {"range": [-1000 * down + 30, -240 if alone else 0]},
         "showlegend": True,
-        "legend": {"y": 1, "itemclick": False, "itemdoubleclick": False},
+        "legend": FIXED_KEY,
     }
     return drawing
 
@@ -248,7 +243,7 @@ def _on_the_ground(farm: Farm, blocks: Sequence[Block], rows: Sequence[MapRow]) 
     west, south, east, north = _box([corner for box in boxes.values() for corner in (box[:2], box[2:])])
     size = max(east - west, north - south, 10)
     unit = length_unit(farm)
-    bar = unit.to_metric(_round_number(unit.from_metric(size / 8)))
+    bar = unit.to_metric(round_number(unit.from_metric(size / 8)))
     foot = south - size / 14
     labels = [
         _label(short(block.name, 14), (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, yanchor="middle", bgcolor="#fff")
@@ -256,12 +251,13 @@ def _on_the_ground(farm: Farm, blocks: Sequence[Block], rows: Sequence[MapRow]) 
         if (box := boxes.get(block.pk)) and len(boxes) > 1
     ]
     drawing.layout = {
-        "height": 560,
+        "height": 600,
+        "meta": {"aspect": (north - foot + size / 10) / max(east - west, size / 2)},
         "xaxis": HIDDEN,
         "yaxis": HIDDEN | {"scaleanchor": "x"},
         "annotations": [*labels, _label(unit.text(bar, 0), west + bar / 2, foot)],
         "shapes": [{"type": "line", "x0": west, "x1": west + bar, "y0": foot, "y1": foot, "line": {"color": INK}}],
-        "legend": {"itemclick": False, "itemdoubleclick": False},
+        "legend": FIXED_KEY,
     }
     return drawing
 

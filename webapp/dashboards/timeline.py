@@ -103,6 +103,8 @@ class Timeline:
 
 
 def _next_day(each: BlockForecast) -> dt.date:
+    if each.forecast and each.forecast.passes and not each.forecast.passes[-1].finished:
+        return dt.date.min
     return each.forecast.picks[0].day.p50 if each.forecast and each.forecast.picks else dt.date.max
 
 

@@ -12,6 +12,7 @@ from django.utils.translation import ngettext
 from webapp.agronomy.plan import FarmPlan, Week, WorkDay
 from webapp.agronomy.results import ComingPick, Range
 from webapp.farms.models import Block, Farm
+from webapp.farms.units import weight_unit
 from webapp.forecasts import wording
 from webapp.forecasts.plans import plan_of
 from webapp.forecasts.selectors import coming_picks, current_forecasts
@@ -99,7 +100,12 @@ class ThisWeek:
     @property
     def headline(self) -> str:
         if self._kg:
-            return _("Pick about %(weight)s this week") % {"weight": wording.about(self._kg.p50, self.farm)}
+            text = (
+                _("About %(weight)s still to pick this week")
+                if self.picked_kg
+                else _("Pick about %(weight)s this week")
+            )
+            return text % {"weight": wording.about(self._kg.p50, self.farm)}
         if count := len({due.block for due in self.due}):
             return ngettext("Pick %(count)d block this week", "Pick %(count)d blocks this week", count) % {
                 "count": count
@@ -117,7 +123,7 @@ class ThisWeek:
                 )
                 said.append(text % {"count": count})
         if self.picked_kg:
-            said.append(_("%(weight)s is in already.") % {"weight": wording.about(self.picked_kg, self.farm)})
+            said.append(_("Picked since Monday: %(weight)s.") % {"weight": weight_unit(self.farm).text(self.picked_kg)})
         if self.later and not self.due:
             block, pick = self.later[0]
             words = {"block": block.name, "days": wording.window_text(pick.window)}

@@ -19,7 +19,7 @@ from webapp.dashboards.row_map import row_map, rows_in_view
 from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.models import Block, Farm, Row
 
-SEASON_DAYS = dt.timedelta(weeks=16).days  # from first colour to the last pick, with room to spare
+SEASON_DAYS = dt.timedelta(weeks=15).days  # from first colour to the last pick, with room to spare
 
 
 @farm_view(Ability.VIEW)

@@ -83,7 +83,7 @@ def report(request: FarmRequest, farm: Farm) -> HttpResponse:
         "timeline": Timeline(week),
         "concerns": concerns_of(farm, week.forecasts),
         "lines": [
-            (block, latest, said := forecasts.get(block.pk), said and said.picks and KG_CAUTIONS.get(said.kg_basis))
+            (block, latest, said := forecasts.get(block.pk), said and KG_CAUTIONS.get(said.kg_basis))
             for block, _size, latest in blocks_with_latest(farm)
         ],
     }

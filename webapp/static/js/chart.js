@@ -1,5 +1,7 @@
 // Draws every [data-chart] from the Plotly figure at its URL. See dashboards/charts.py.
 
+const KEY_PX = 70;
+
 let library;
 
 function loadPlotly(src) {
@@ -27,6 +29,9 @@ export async function draw(chart) {
     const figure = await response.json();
     if (!figure.data.length) return show(chart, "empty");
     const plot = chart.querySelector(".chart-plot");
+    // A map is no taller than its shape needs at this width.
+    const aspect = figure.layout.meta?.aspect;
+    if (aspect) figure.layout.height = Math.min(figure.layout.height, Math.round(aspect * chart.clientWidth) + KEY_PX);
     if (figure.layout.height) plot.style.height = `${figure.layout.height}px`;
     await document.fonts.ready;
     show(chart, "drawn");
