@@ -30,7 +30,7 @@ def test_chapters_are_sent_through_interruptions_and_split_into_rows(
 
     def send():
         page.set_input_files("#upload-videos", files)
-        page.get_by_label("Of each row").select_option(label="Some bushes")
+        page.get_by_label("Of each row").select_option(label="Bushes")
         page.get_by_label("How many").fill("6")
         page.get_by_role("button", name="Send").click()
 

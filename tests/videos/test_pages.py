@@ -87,3 +87,14 @@ def test_viewers_only_look_and_outsiders_find_nothing(client, farm, video, membe
 
     assert answers(member("viewer"), farm.pk) == ({200}, {403})
     assert answers(outsider, farm.pk) == answers(outsider, other_farm.pk) == ({404}, {404})
+
+
+def test_an_undated_video_shows_its_rows_and_takes_its_date_from_the_page(as_scout, farm, add_video, work):
+    url = reverse("surveys:video", args=[farm.pk, add_video(clip(0, 12, taken=None)).pk])
+    work()
+    page = as_scout.get(url).text
+    assert ("carries no date" in page, "North, row 1" in page) == (True, True)
+    assert "in the future" in as_scout.post(url, {"action": "date", "day": "2999-07-01"}).text
+    assert not RowDay.objects.exists()
+    as_scout.post(url, {"action": "date", "day": "2026-07-01", "time": "23:50"})
+    assert RowDay.objects.get().day.isoformat() == "2026-07-01"

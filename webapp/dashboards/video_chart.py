@@ -69,7 +69,7 @@ def _chart(farm: Farm, recording: Recording, stretch: Stretch, metres: float | N
             "barmode": "stack",
             "hovermode": "x unified",
             "legend": {"traceorder": "normal"},
-            "xaxis": along | {"range": [0, length]},
+            "xaxis": along | {"range": [0, length], "dtick": None if metres else 25},
             "yaxis": {"title": {"text": _("Berries")}},
         },
         columns=["block", "row", "from_pct", "to_pct", "from_m", "to_m", "from_s", "to_s", *STAGES],

@@ -21,5 +21,6 @@ class SurveysConfig(AppConfig):
         pre_delete.connect(files.discard_block_files, sender="farms.Block")
         pre_delete.connect(files.discard_farm_files, sender="farms.Farm")
         spacing_changed.connect(stretches.follow_plants)
+        pre_delete.connect(stored.discard_picture, sender="surveys.VideoPicture")
         pre_delete.connect(stored.discard_farm_videos, sender="farms.Farm")
         tasks.every(timedelta(hours=1), "webapp.surveys.videos.transfers.discard_abandoned")

@@ -73,6 +73,7 @@ function showParts() {
 function showMoment() {
   part("clock").textContent = slider.ariaValueText = clock(now());
   const here = current();
+  if (!here.ariaCurrent) list.scrollTop = here.offsetTop; // a day's drive has dozens of parts
   for (const line of list.children) {
     line.ariaCurrent = line === here ? "true" : null;
     const before = line.previousElementSibling;

@@ -35,8 +35,8 @@ class CoverageForm(forms.Form):
         shows: Any = self.fields["shows"]
         shows.choices = [
             ("", gettext("Choose…")),
-            (WHOLE_ROW, gettext("The whole row")),
-            (BUSHES, gettext("Some bushes")),
+            (WHOLE_ROW, gettext("Whole row")),
+            (BUSHES, gettext("Bushes")),
             (LENGTH, gettext("Feet of row") if length_unit(self.farm) == FOOT else gettext("Metres of row")),
             (UNKNOWN, gettext("Not sure")),
         ]
@@ -69,7 +69,7 @@ class VideoForm(PlaceForm, CoverageForm):
         self.offer_coverage()
         fields: dict[str, Any] = self.fields
         fields["block"].empty_label = gettext("Decide later")
-        fields["row"].widget.choices[0] = ("", gettext("Several, or later"))
+        fields["row"].widget.choices[0] = ("", gettext("Decide later"))
         fields["date"].widget.attrs["max"] = farm.today().isoformat()
 
 

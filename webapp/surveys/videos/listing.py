@@ -11,12 +11,16 @@ WITHOUT_ROW = Q(row=None, headland=False) & (Q(immature__gt=0) | Q(semi_ripe__gt
 
 def videos_of(farm: Farm) -> QuerySet[Video]:
     """Newest first, with `lacks_row` and `lacks_coverage`."""
+    return with_lacks(farm.videos.order_by("-pk"))
+
+
+def with_lacks(videos: QuerySet[Video]) -> QuerySet[Video]:
     stretches = Stretch.objects.filter(video=OuterRef("pk"))
     lacks = {
         "lacks_row": Exists(stretches.filter(WITHOUT_ROW)),
         "lacks_coverage": Exists(stretches.filter(too_short=True)),
     }
-    return farm.videos.annotate(**lacks).order_by("-pk")
+    return videos.annotate(**lacks)
 
 
 def unsettled(videos: QuerySet[Video]) -> QuerySet[Video]:

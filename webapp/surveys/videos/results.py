@@ -46,7 +46,7 @@ def recount_videos(farm: Farm, weights: str) -> None:
     pending.filter(background=True).exclude(detector=model).only("pk").delete()
     for video in farm.videos.exclude(analysis=None):
         earlier = video.analyses.filter(detector=model, state=Analysis.State.DONE, model_sha256=weights)
-        if earlier.filter(pk=video.analysis_id).exists():
+        if video.analysis_id in earlier.values_list("pk", flat=True):
             continue
         if result := earlier.first():
             with changing(video) as fresh:

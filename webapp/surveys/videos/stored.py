@@ -9,8 +9,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from webapp.farms.models import Farm
-from webapp.surveys.files import discard, names_in
-from webapp.surveys.models import Analysis, Video, VideoFile
+from webapp.surveys.files import discard, discard_on_commit, names_in
+from webapp.surveys.models import Analysis, Video, VideoFile, VideoPicture
 
 CHUNKS_KEPT = 2  # picture and sound take turns in the file, so a decoder steps back and forth over a seam
 
@@ -38,6 +38,11 @@ def discard_folder_on_commit(folder: str) -> None:
 
 def discard_farm_videos(instance: Farm, **_signal: Any) -> None:
     discard_folder_on_commit(f"farms/{instance.pk}/videos")
+
+
+def discard_picture(instance: VideoPicture, **_signal: Any) -> None:
+    """Also when its analysis goes with a model that the farm removes."""
+    discard_on_commit([str(instance.file)])
 
 
 class ChunkReader(io.RawIOBase):

@@ -111,11 +111,8 @@ def missing_chunks(file: VideoFile) -> list[int]:
 
 
 def _check_room(needed: int) -> None:
-    if isinstance(default_storage, FileSystemStorage):
-        folder = Path(default_storage.location)
-        folder.mkdir(parents=True, exist_ok=True)
-        if room_in(folder) < needed:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    if isinstance(default_storage, FileSystemStorage) and room_in(Path(default_storage.location)) < needed:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def store_chunk(file: VideoFile, index: int, content: bytes) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.paginator import Paginator
+from django.db.models import F
 from django.http import FileResponse, Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -87,7 +88,9 @@ def _saved(request: FarmRequest, video: Video) -> HttpResponse:
 
 def _state(video: Video) -> dict[str, Any]:
     unfinished = video.analyses.filter(state__in=[Analysis.State.WAITING, Analysis.State.RUNNING])
-    shown = video.analyses.filter(pk=video.analysis_id, state=Analysis.State.FAILED).values_list("failure", flat=True)
+    shown = video.analyses.filter(pk=F("video__analysis"), state=Analysis.State.FAILED).values_list(
+        "failure", flat=True
+    )
     return {
         "video": video,
         "job": unfinished.defer("details").order_by("state").first(),
@@ -106,7 +109,7 @@ def _findings(request: FarmRequest, video: Video, parts: list[dict[str, str]] | 
         (picture.seconds, reverse("surveys:video_picture", args=[farm.pk, video.pk, picture.pk]))
         for picture in video.analysis.pictures.all()
     ]
-    charted = [(number, stretch) for number, stretch in enumerate(stretches) if stretch.row or stretch.berries]
+    charted = [(number, stretch) for number, stretch in enumerate(stretches) if not stretch.headland]
     asked = [pair for pair in charted if str(pair[0]) == request.GET.get("part")]
     return {
         "recording": recording,
@@ -115,7 +118,7 @@ def _findings(request: FarmRequest, video: Video, parts: list[dict[str, str]] | 
             stretch for stretch in stretches if not stretch.row and not stretch.headland and stretch.berries
         ],
         "charted": charted,
-        "part": next(iter(asked or [pair for pair in charted if pair[1].row] or charted), None),
+        "part": next(iter(asked or [pair for pair in charted if pair[1].row or pair[1].berries]), None),
         "samples": [(seconds, url) for seconds, url in pictures if seconds is not None],
         "footage": timeline.footage_id(video),
         "form": forms.VideoForm(farm=farm),

@@ -10,6 +10,7 @@ from django.core.management import CommandError
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from detection.media.chapters import chapter_of
 from webapp.commands import SiteCommand
 from webapp.farms.models import Farm, Row
 from webapp.farms.places import Places, find_farm
@@ -108,7 +109,9 @@ class Command(SiteCommand):
 
     def _add_videos(self, files: list[Path], farm: Farm, filing: Filing) -> set[int]:
         before, ids = set(farm.videos.values_list("pk", flat=True)), set()
-        for number, path in enumerate(files, start=1):
+        # Last chapters first: a recording then waits for the rest, and is never counted in part.
+        ordered = sorted(files, key=lambda path: -(chapter_of(path.name) or ("", 1))[1])
+        for number, path in enumerate(ordered, start=1):
             self.note(f"{number}/{len(files)} {path}: storing")
             try:
                 with path.open("rb") as file:
