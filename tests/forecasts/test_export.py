@@ -22,7 +22,7 @@ PROMISED = (
 
 def export(kind, *options):
     out = io.StringIO()
-    call_command("export_csv", kind, "--farm", "Hillside", "--no-bom", *options, stdout=out)
+    call_command("export_csv", kind, "--farm", "Hillside", *options, stdout=out)
     return list(csv.DictReader(io.StringIO(out.getvalue())))
 
 

@@ -41,6 +41,7 @@ def test_the_writer_guards_text_and_leaves_numbers_alone():
 
 
 @given(st.text("='+-@ \t\ra", max_size=5))
+@example(" \r")
 def test_guarded_text_is_no_formula_and_comes_back_unchanged(text):
     assert not guard(text).lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
     assert unguard(guard(text)) == text
@@ -107,3 +108,10 @@ def test_the_commands_ask_import_and_filter(farm, rows, tmp_path):
     assert bluecast("export_csv", "ripeness").splitlines()[1] == "2025-07-01,North,1,hand,1,,,,0"
     with pytest.raises(CommandError, match="Cannot read"):
         bluecast("import_csv", "counts", tmp_path / "absent.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "start"), [([], "block,row,"), (["--bom"], "\ufeffblock,row,"), (["--semicolons"], "\ufeffblock;row;")]
+)
+def test_the_command_prints_plain_csv_unless_it_is_for_excel(farm, options, start):
+    assert bluecast("export_csv", "rows", *options).startswith(start)

@@ -7,6 +7,7 @@ from tests.reports.sheets import export, lines_of, load, tally
 from webapp.farms import layout
 from webapp.farms.models import WeatherDay
 from webapp.farms.weather import record_weather
+from webapp.forecasts.models import Expectation, HarvestRules, Loss
 from webapp.reports.imports import entries
 from webapp.reports.imports.batches import undo_import
 from webapp.reports.sheet.problems import BadLines, SheetError, Unanswered
@@ -177,3 +178,38 @@ def test_real_weather_files_load(farm, shared, name, unit, days, first):
 def test_a_block_may_be_called_total(farm):
     layout.create_block(farm=farm, name="Total")
     assert load(farm, "counts", COUNTS.replace("north,01", "Total,")).added == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "values"),
+    [
+        (Loss, {"day": date(2025, 7, 1), "cause": "birds", "share": 0.1}),
+        (Expectation, {"made_on": date(2025, 3, 1), "kg": 7000}),
+        (HarvestRules, {"changes": {"hang_days": 3}}),
+    ],
+)
+def test_undoing_rows_keeps_a_block_that_holds_someones_work(farm, model, values):
+    batch = load(farm, "rows", "block,row,plants\nSouth,1,80\nWest,1,80\n")
+    model.objects.create(block=farm.blocks.get(name="South"), **values)
+    undo_import(batch)
+    assert model.objects.get().block == farm.blocks.get()
+
+
+def test_undoing_rows_keeps_what_was_corrected_since(farm, rows):
+    batch = load(farm, "rows", "block,row,plants,length_m\nNorth,1,99,50\n")
+    layout.update_row(rows[0].block.rows.first(), plants=101)
+    undo_import(batch)
+    assert export(farm, "rows").splitlines()[1].startswith("North,1,101,Duke,96,")
+
+
+def test_a_sheet_is_known_again_after_the_time_zone_is_corrected(farm, rows):
+    sheet = "date,time,block,row,source,immature,semi_ripe,ripe\n2025-07-01,09:30,North,1,hand,200,40,60\n"
+    load(farm, "counts", sheet)
+    layout.update_farm(farm, timezone="America/Santiago")
+    assert tally(load(farm, "counts", sheet)) == (0, 0, 1)
+
+
+def test_a_time_of_day_does_not_let_tomorrows_count_in(farm, rows):
+    tomorrow = farm.today() + timedelta(1)
+    with pytest.raises(BadLines, match="in the future"):
+        load(farm, "counts", f"date,time,block,row,source,immature,semi_ripe,ripe\n{tomorrow},00:01,North,1,hand,1,0,0")

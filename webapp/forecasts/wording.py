@@ -44,11 +44,15 @@ KG_BASES = {
     KgBasis.SAMPLE_PICKS: _("Weights rest on the counts, calibrated by weighed sample picks."),
     KgBasis.PICKS: _("Weights are calibrated by this block's own picks."),
 }
+ADJUSTED_KG_BASES = {
+    KgBasis.MANAGER: _("Weights start from the manager's expected yield, adjusted by this season's counts."),
+    KgBasis.LAST_SEASON: _("Weights start from last season's yield, adjusted by this season's counts."),
+}
 # Weights that no scale in this block stands behind are marked wherever they are listed.
 KG_CAUTIONS = {
     KgBasis.ROUGH: pgettext_lazy("weight", "rough"),
-    KgBasis.MANAGER: pgettext_lazy("weight", "manager's figure"),
-    KgBasis.LAST_SEASON: pgettext_lazy("weight", "as last season"),
+    KgBasis.MANAGER: pgettext_lazy("weight", "from the manager's figure"),
+    KgBasis.LAST_SEASON: pgettext_lazy("weight", "from last season"),
 }
 
 
@@ -138,7 +142,8 @@ def crop_in_sight(forecast: Forecast, farm: Farm) -> str:
 
 
 def basis(forecast: Forecast) -> list[str]:
-    sentences = [DATE_BASES.get(forecast.date_basis), KG_BASES.get(forecast.kg_basis)]
+    kg_bases = KG_BASES | ADJUSTED_KG_BASES if any(each.per_bush for each in forecast.surveys) else KG_BASES
+    sentences = [DATE_BASES.get(forecast.date_basis), kg_bases.get(forecast.kg_basis)]
     said = [str(sentence) for sentence in sentences if sentence and forecast.status is not Status.FINISHED]
     if forecast.used_weather and forecast.picks:
         said.append(gettext("Ripening is timed by the farm's temperatures."))

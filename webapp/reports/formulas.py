@@ -4,7 +4,7 @@ import re
 
 # What starts a formula, from OWASP's page on CSV injection. Text that already looks guarded is guarded once more,
 # or reading could not tell a typed apostrophe from ours.
-FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+FORMULA = re.compile(r"'*\s*[\t\r\n=+\-@＝＋－＠]")
 
 
 def guard(text: str) -> str:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from webapp.farms.models import MAX_COVERAGE, Farm, ImportBatch
 from webapp.farms.places import Places
+from webapp.farms.validation import check_day
 from webapp.reports.imports.entries import clock_of, load_entries, moment_of, place_of
 from webapp.reports.imports.headings import BLOCK, DATE, ID, LENGTHS, ROW_SPELLINGS, TIME
 from webapp.reports.sheet.columns import Column, squeezed
@@ -90,4 +91,6 @@ def _observation(farm: Farm, places: Places, line: Values) -> Observation:
     else:
         observation.day = line["date"].day
     check_observation(observation)
+    if not line["id"]:  # the leeway is for the clocks of cameras and devices, whose lines come back with an id
+        check_day(farm, observation.day)
     return observation

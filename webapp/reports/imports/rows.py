@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import RestrictedError
+from django.db.models import ForeignObjectRel, QuerySet
 from django.utils.translation import gettext as _
 
 from webapp.farms import layout
@@ -13,16 +13,19 @@ from webapp.farms.models import MAX_COVERAGE, Block, ImportBatch, Row
 from webapp.farms.names import name_key, tidy
 from webapp.farms.places import Places
 from webapp.farms.validation import in_words
+from webapp.forecasts.models import CurrentForecast, IssuedForecast
 from webapp.reports.imports.headings import BLOCK, LENGTHS, ROW_SPELLINGS
 from webapp.reports.sheet.columns import Column, squeezed
 from webapp.reports.sheet.problems import SheetError, shown
 from webapp.reports.sheet.reader import Sheet, Values
 from webapp.reports.sheet.table import TOTAL
+from webapp.surveys.models import BlockDay, RowDay
 
 MAX_BLOCKS = 2000
 MAX_ROWS = 100_000
 ROW_FIELDS = ("plants", "length_m", "cultivar")
 BLOCK_FIELDS = ("plant_spacing_m", "row_spacing_m", "habit")
+WORKED_OUT = (RowDay, BlockDay, CurrentForecast, IssuedForecast)  # from other records, so nobody's work
 HABITS = {"deciduous": "deciduous", "caduco": "deciduous", "evergreen": "evergreen", "siempreverde": "evergreen"}
 
 length = partial(Column, kind="number", units=LENGTHS)
@@ -112,7 +115,8 @@ def _remember(batch: ImportBatch, thing: Block | Row, values: dict[str, Any]) ->
     if changes:
         batch.changed += 1
         before = {field: getattr(thing, field) for field in changes}
-        batch.replaced.append({"block" if isinstance(thing, Block) else "row": thing.pk, "before": before})
+        kind = "block" if isinstance(thing, Block) else "row"
+        batch.replaced.append({kind: thing.pk, "before": before, "after": changes})
     return changes
 
 
@@ -162,22 +166,39 @@ def undo(batch: ImportBatch) -> None:
         raise ValidationError(reason % {"name": later.file_name})
     layout.stamp_farm(batch.farm)
     in_use = ValidationError(_("Surveys or picks now use blocks or rows from this import. Remove those first."))
-    try:
-        batch.rows.all().delete()
-    except RestrictedError:
-        raise in_use from None
+    if _has_records(batch.rows.all()):
+        raise in_use
+    batch.rows.all().delete()
     for block in batch.blocks.filter(rows=None):
         if any(things.exists() for things in (block.picks, block.observations, block.photos)):
             raise in_use
-        block.delete()
+        if not _has_records(Block.objects.filter(pk=block.pk)):
+            block.delete()
     places = Places(batch.farm)
     blocks = {block.pk: block for block in places.blocks.values()}
     rows = {row.pk: row for row in places.rows.values()}
     restored = defaultdict(list)
     for change in batch.replaced:
-        if change.get("block") in blocks:
-            layout.update_block(blocks[change["block"]], **change["before"])
+        if changed_block := blocks.get(change.get("block")):
+            layout.update_block(changed_block, **_to_put_back(changed_block, change))
         elif row := rows.get(change.get("row")):
-            restored[row.block_id].append(_changed(row, change["before"]))
+            restored[row.block_id].append(_changed(row, _to_put_back(row, change)))
     for block_id, changed in restored.items():
         layout.save_rows(block=blocks[block_id], rows=changed)
+
+
+def _has_records(places: QuerySet[Block] | QuerySet[Row]) -> bool:
+    """Through every relation, so that a new kind of record is safe without a word here."""
+    links = (
+        field for field in places.model._meta.get_fields(include_hidden=True) if isinstance(field, ForeignObjectRel)
+    )
+    return any(
+        link.field.model._default_manager.filter(**{f"{link.field.name}__in": places}).exists()
+        for link in links
+        if link.related_model not in WORKED_OUT
+    )
+
+
+def _to_put_back(thing: Block | Row, change: dict[str, Any]) -> dict[str, Any]:
+    """What someone has corrected since the import stays."""
+    return {field: old for field, old in change["before"].items() if getattr(thing, field) == change["after"][field]}

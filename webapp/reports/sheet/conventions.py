@@ -15,6 +15,7 @@ from webapp.reports.sheet.table import Table
 
 QUESTIONS = ("first", "decimal", "unit", "sheet")
 DECIMAL_MARKS = {"point": ".", "comma": ","}
+FAR_FETCHED = 100_000  # kilograms in one weighing, bushes in one count or metres in one row
 
 
 @dataclass
@@ -66,9 +67,9 @@ class Conventions:
         if column.kind == "whole":
             # A count has no decimals, and spreadsheets pair these thousands marks with these separators.
             return {(",", ","): ".", (".", ";"): ","}.get((mark, self.table.separator), "")
-        # Commas, ISO dates and decimal points are the documented format. But 850 beside 1.234 hints at thousands.
+        # A script's 812.345, in the documented format, is not 812 tonnes. 1.234 alone could be either.
         documented = mark == "." and self.table.separator == "," and self.iso_dates
-        return "." if documented and len(doubtful) == len(numbers) else ""
+        return "." if documented and max(numbers[cell].readings[","] for cell in doubtful) >= FAR_FETCHED else ""
 
     def unit(self, column: Column) -> Unit:
         """The unit of a column whose heading gives none."""

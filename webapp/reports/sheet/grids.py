@@ -1,6 +1,5 @@
 """The ways in which a file's bytes can be laid out as lines of cells."""
 
-import codecs
 import csv
 import io
 import warnings
@@ -27,8 +26,7 @@ MAX_TAGS = 2_000_000
 MAX_LAYOUT_TAGS = 200_000  # styles and the like, of which each tag becomes a large object
 MAX_WORKSHEETS = 200
 
-# Tried in this order after the byte order mark. The second is what Excel writes in English and Spanish.
-ENCODINGS = ["utf-8", "cp1252"]
+ENCODINGS = ["utf-8", "cp1252"]  # the second is what Excel writes in English and Spanish
 SEPARATORS = ",;\t|"
 ZIP = b"PK\x03\x04"
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # .xls, and .xlsx with a password
@@ -73,12 +71,10 @@ def _splittings(data: bytes) -> list[Grid]:
         raise _too_long()
     if sum(data.count(separator.encode()) for separator in SEPARATORS) > MAX_CSV_CELLS:
         raise SheetError(_("The file has over %(limit)s cells. Split it.") % {"limit": f"{MAX_CSV_CELLS:,}"})
-    if not data.removeprefix(codecs.BOM_UTF8).strip():
+    # As UTF-8 again, since a StringIO would take four bytes for each character.
+    text = (UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or "").encode(errors="replace")
+    if not text or text.isspace():
         raise SheetError(_("The file is empty."))
-    decoded = UnicodeDammit(data, user_encodings=ENCODINGS)
-    if decoded.unicode_markup is None or decoded.contains_replacement_characters:
-        raise SheetError(_("This is not a CSV or xlsx file. Save the sheet as “CSV UTF-8” and try again."))
-    text = decoded.unicode_markup.encode(errors="replace")
     return [Grid(partial(_split, text, separator), separator=separator) for separator in SEPARATORS]
 
 

@@ -44,7 +44,10 @@ def find_table(data: bytes, layouts: Sequence[Layout], answers: Mapping[str, str
         found = [each for each in found if each[0].worksheet == answers["sheet"]]
     if not any(header.placed for _grid, _line, header in found):
         needed = ", ".join(column.name for column in layouts[0] if column.required)
-        reason = _("No header was found in the first %(lines)d lines. It needs these columns: %(columns)s.")
+        reason = _(
+            "No header was found in the first %(lines)d lines. The file must be CSV or xlsx, with these columns: "
+            "%(columns)s."
+        )
         raise SheetError(reason % {"lines": LINES_ABOVE_HEADER, "columns": needed})
     grid, line, header = max(found, key=lambda each: _fit(each[2]))
     header.check(line)

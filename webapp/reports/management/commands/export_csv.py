@@ -30,8 +30,12 @@ class Command(SiteCommand):
         parser.add_argument("--block", metavar="NAME")
         parser.add_argument("--row", metavar="NAME", help="with --block")
         parser.add_argument("--source", choices=Source.values, default="")
-        parser.add_argument("--semicolons", action="store_true", help="with decimal commas, for Excel in such locales")
-        parser.add_argument("--no-bom", action="store_true", help="leave out the byte order mark that Excel needs")
+        parser.add_argument(
+            "--bom", action="store_true", help="for Excel: start with the byte order mark that it needs"
+        )
+        parser.add_argument(
+            "--semicolons", action="store_true", help="for Excel in decimal-comma locales; implies --bom"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         farm = find_farm(options["farm"])
@@ -44,8 +48,10 @@ class Command(SiteCommand):
         lines = export.lines(farm, Scope(block, row, options["since"], options["as_of"], options["source"]))
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")  # the same bytes in any locale and on Windows
+        # A script's CSV reader would take the mark for part of the first column's name.
+        for_excel = options["bom"] or options["semicolons"]
         try:
-            for chunk in csv_chunks(export.columns, lines, semicolons=options["semicolons"], bom=not options["no_bom"]):
+            for chunk in csv_chunks(export.columns, lines, semicolons=options["semicolons"], bom=for_excel):
                 self.stdout.write(chunk, ending="")
             self.stdout.flush()
         except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes at exit
