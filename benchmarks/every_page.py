@@ -14,12 +14,16 @@ from webapp.forecasts.models import Loss, SamplePick
 from webapp.reports.exports import EXPORTS
 from webapp.reports.exports.plan_tables import PLAN_TABLES
 
-NOTHING = 0  # the id of what this farm has none of; such an address answers 404
-
 
 class Address(NamedTuple):
+    view: str
+    arguments: dict[str, Any]
     label: str  # the same on every farm
-    url: str
+    query: str = ""
+
+    @property
+    def url(self) -> str:
+        return reverse(self.view, kwargs=self.arguments) + (self.query and f"?{self.query}")
 
 
 def _patterns(
@@ -31,18 +35,25 @@ def _patterns(
             yield from _patterns(each.url_patterns, f"{prefix}{each.namespace}:" if each.namespace else prefix, names)
         elif each.name:
             yield prefix + each.name, names
+        else:
+            raise LookupError(f"The URL pattern {each.pattern} has no name.")
 
 
 def _values(farm: Farm) -> dict[str, list[Any]]:
     """By argument, or by “view argument” where views mean different things by one name."""
     photo = farm.photos.filter(flag="").exclude(row=None).latest("pk")
     block = farm.blocks.earliest("pk")
+    video, pictured = farm.videos.earliest("pk"), farm.observations.exclude(picture="").get()
     one = {
         "farm_id": farm,
         "block_id": block,
         "row_id": block.rows.last(),
         "upload_id": photo,
-        "video_id": farm.videos.first(),
+        "video_id": video,
+        "file_id": video.files.get(),
+        "picture_id": video.analysis.pictures.get(),
+        "observation_id": pictured,
+        "model_id": farm.detector_models.get(),
         "device_id": farm.devices.first(),
         "batch_id": farm.imports.first(),
         "note_id": farm.notes.first(),
@@ -66,7 +77,8 @@ def _values(farm: Farm) -> dict[str, list[Any]]:
         "layout": ["yolo"],
         "token": ["spent"],
         "uidb64": ["MA"],
-        **{name: [NOTHING] for name in ("observation_id", "model_id", "file_id", "index", "picture_id")},
+        "index": [0],
+        "api:picture observation_id": [pictured.external_id],
     }
 
 
@@ -89,19 +101,16 @@ def _queries(farm: Farm) -> dict[str, list[str]]:
     }
 
 
-def addresses(farm: Farm) -> list[Address]:
-    """The token API is left out: it has no pages, and benchmarks/sync.py measures it."""
-    values, queries, found = _values(farm), _queries(farm), []
+def addresses(farm: Farm, *, filters: bool = True) -> list[Address]:
+    values, queries, found = _values(farm), _queries(farm) if filters else {}, []
     for view, names in _patterns(get_resolver().url_patterns):
-        if view.startswith("api:") and view != "api:docs":
-            continue
         choices = [values.get(f"{view} {name}") or values.get(name) for name in names]
         if None in choices:
             raise LookupError(f"{view} takes “{names[choices.index(None)]}”. Give it a value in {__file__}.")
         for chosen in itertools.product(*choices):
             arguments = dict(zip(names, chosen, strict=True))
-            url, label = reverse(view, kwargs=arguments), f"{view} {arguments.get('kind', '')}".strip()
-            found.append(Address(label, url))
+            label = f"{view} {arguments.get('kind', '')}".strip()
+            found.append(Address(view, arguments, label, f"farm={farm.pk}" if view == "surveys:scan" else ""))
             for number, query in enumerate(queries.get(view, []), start=1):
-                found.append(Address(f"{label} filter {number}", f"{url}?{query}"))
+                found.append(Address(view, arguments, f"{label} filter {number}", query))
     return found

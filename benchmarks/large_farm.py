@@ -8,6 +8,8 @@ import datetime as dt
 import io
 import json
 import math
+import uuid
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
@@ -17,6 +19,7 @@ from django.utils import timezone
 from PIL import Image
 
 from detection.berries import STAGES
+from detection.inference.manifest import STARTER, load_manifest
 from detection.inference.recording import TICKS_PER_SECOND, Recording
 from detection.painter import paint_bush
 from webapp.accounts.models import User
@@ -38,6 +41,7 @@ from webapp.reports import drafts
 from webapp.surveys.models import Analysis, BlockDay, Observation, Photo, RowDay, Video
 from webapp.surveys.observations import check_observation, record_observations
 from webapp.surveys.photos import accept_photo
+from webapp.surveys.reviews import save_review
 
 SEASONS, SEASON_DAYS = 3, 84
 FEWEST_SAMPLES = 4  # of a row at one visit; once the visits are daily, a larger farm takes more
@@ -63,6 +67,7 @@ def build(owner: User, *, name: str = "Large farm", blocks: int = 50, rows: int 
     samples = max(FEWEST_SAMPLES, math.ceil(each_row / (SEASONS * SEASON_DAYS)))
     _surveys(farm, math.ceil(each_row / samples), samples)
     _records(farm, owner)
+    _one_of_each(farm, owner)
     give_forecasts(farm, with_past=True)
     return farm
 
@@ -224,6 +229,18 @@ def _video(farm: Farm, row: Row, day: dt.date) -> None:
     seen = Observation(farm=farm, block=row.block, row=row, day=day, source="video", video=video, **recording.counts())
     check_observation(seen)
     record_observations(farm, [seen])
+
+
+def _one_of_each(farm: Farm, owner: User) -> None:
+    """So that every address has something behind it: a review, a model, and pictures from a video and a device."""
+    photo = farm.photos.filter(flag="").exclude(row=None).latest("pk")
+    save_review(photo=photo, berries=[{"box": [10, 20, 52, 61], "stage": "ripe"}], author=owner)
+    manifest = asdict(load_manifest(STARTER))
+    farm.detector_models.create(name="Simulated", sha256=manifest["sha256"], manifest=manifest, trial="passed")
+    farm.videos.earliest("pk").analysis.pictures.create(file=photo.preview.name, seconds=1)
+    sent = farm.observations.filter(source="device").latest("pk")
+    sent.external_id, sent.picture = str(uuid.uuid4()), photo.preview.name
+    sent.save()
 
 
 def _drafts(farm: Farm, owner: User) -> None:

@@ -41,9 +41,12 @@ def large_farm(observations: int) -> tuple[Any, Any]:
     farm = farms_of(owner).first()
     if farm is None:
         started = time.perf_counter()
+        if connection.vendor == "sqlite":
+            connection.cursor().execute("PRAGMA cache_size = -500000")  # in kB, for the indexes
         farm = build(owner, name=name, observations=observations)
         if connection.vendor == "postgresql":  # as autovacuum would have by now; nothing does this on SQLite
             connection.cursor().execute("VACUUM ANALYZE")
+        connection.close()  # pages are timed with the site's own settings
         print(f"Built in {time.perf_counter() - started:.0f} s", file=sys.stderr)
     print(
         f"Simulated, on {connection.vendor}: {farm.observations.count():,} observations, {farm.photos.count():,} photos"
@@ -64,7 +67,7 @@ def time_pages(farm: Any, owner: Any, options: argparse.Namespace) -> dict[str, 
     client.force_login(owner, backend=settings.AUTHENTICATION_BACKENDS[-1])
     clock = time.process_time if options.cpu else time.perf_counter
     timed, others, broken = [], [], []
-    for label, url in (address for address in addresses(farm) if options.only in address.label):
+    for label, url in ((each.label, each.url) for each in addresses(farm) if options.only in each.label):
         with CaptureQueriesContext(connection) as queries:
             response = client.get(url)
         count = len(queries)

@@ -17,7 +17,7 @@ def visit_all(user, farm):
     visits = {}
     client = Client(raise_request_exception=False)
     client.force_login(user)
-    for label, url in addresses(farm):
+    for label, url in ((address.label, address.url) for address in addresses(farm)):
         with CaptureQueriesContext(connection) as queries:
             response = client.get(url)
             body = response.getvalue()

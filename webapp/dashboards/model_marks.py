@@ -14,12 +14,17 @@ from webapp.dashboards.charts import MUTED, Chart
 from webapp.surveys.models import Observation
 
 
-def marked(chart: Chart, observations: QuerySet[Observation]) -> Chart:
-    """`chart` has days along x, in order, and shows `observations`."""
+def model_changes(observations: QuerySet[Observation]) -> list[dt.date]:
+    """The days that were not counted by the same models as the survey before."""
     models = defaultdict(set)
     for day, model in observations.filter(flag="").exclude(model="").values_list("day", "model").distinct():
         models[day].add(model)
-    changes = [day for before, day in pairwise(sorted(models)) if models[day] != models[before]]
+    return [day for before, day in pairwise(sorted(models)) if models[day] != models[before]]
+
+
+def marked(chart: Chart, observations: QuerySet[Observation]) -> Chart:
+    """`chart` has days along x, in order, and shows `observations`."""
+    changes = model_changes(observations)
     if not changes:
         return chart
     style = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": MUTED, "width": 1, "dash": "dot"}}
