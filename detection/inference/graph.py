@@ -1,5 +1,6 @@
-"""What an ONNX file must not contain, read from its protobuf encoding so that a device needs no `onnx` package."""
+"""What an ONNX file holds, read from its protobuf encoding so that a device needs no `onnx` package."""
 
+import base64
 from collections.abc import Iterator
 
 from detection.inference.manifest import ModelError
@@ -18,12 +19,21 @@ NESTED = {
 EXTERNAL_DATA = 13  # TensorProto.external_data
 NODE_DOMAIN = 7  # NodeProto.domain; outside the standard set, an operator such as EPContext can name a file
 MAX_DEPTH = 32
+METADATA = 14  # ModelProto.metadata_props, each with a key (1) and a value (2)
+# A model may carry a second ONNX model under this key, in base64: itself in 8 bits. One file and one checksum then
+# serve a processor, which is fastest in 8 bits, and TensorRT, which refuses unsigned ones.
+INT8_KEY = "bluecast.int8"
 
 
-def check_self_contained(content: bytes) -> None:
+def graph_for(content: bytes, *, processor: bool) -> bytes:
+    """The model to load on a processor or a GPU, once it is known to name no other file."""
     try:
+        for number, entry in _fields(memoryview(content)) if processor else ():
+            if number == METADATA and (pair := dict(_fields(entry))).get(1) == INT8_KEY.encode():
+                content = base64.b64decode(pair[2])
         _walk(memoryview(content), "model", 0)
-    except (IndexError, KeyError) as error:
+        return content
+    except (IndexError, KeyError, ValueError) as error:
         raise ModelError("This is not an ONNX file.") from error
 
 

@@ -19,7 +19,7 @@ MAX_ENLARGEMENT = 2.5  # beyond this there is no detail left to find
 CLOSE_LOOKS, CLOSE_LOOK_PX = 3, 192
 SURE_SCORE = 0.25
 ENOUGH_SCORE = 1.0  # the sum of the sure scores that a size is trusted on: one lone candidate may be anything
-STEPS_PER_DOUBLING = 4
+STEPS_PER_DOUBLING = 8
 CLOSE_UP = 2.5  # berries this many times the working size are measured badly
 SETTLED = 0.75  # berries seen at this share of the working size, or more, are measured well
 

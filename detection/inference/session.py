@@ -12,7 +12,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from detection.inference.graph import check_self_contained
+from detection.inference.graph import graph_for
 from detection.inference.manifest import TILE_STEP_PX, Manifest, ModelError, read_model
 
 CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
@@ -51,11 +51,10 @@ class Session:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a memory plan for every tile size
         options.log_severity_level = 4
-        content = read_model(model, manifest)
-        check_self_contained(content)
-        available = [CPU] if cpu_only else onnxruntime.get_available_providers()
+        chosen = providers([CPU] if cpu_only else onnxruntime.get_available_providers(), manifest)
+        content = graph_for(read_model(model, manifest), processor=len(chosen) == 1)
         try:
-            self._session = onnxruntime.InferenceSession(content, options, providers(available, manifest))
+            self._session = onnxruntime.InferenceSession(content, options, chosen)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ModelError(f"{model.name} cannot be loaded: {error!s:.300}") from error
         self.run(np.zeros((64, 64, 3), np.uint8))

@@ -5,12 +5,9 @@ import numpy as np
 
 from detection.media.colour import Pixels
 
-# Above this ratio an average covers about two pixels, as interpolation does in a fifth of the time.
-SLIGHT_SHRINK = 0.75
-
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
-    """Area-averaged when shrinking. Returns `pixels` itself when it has that size already."""
+    """Returns `pixels` itself when it has that size already."""
     # OpenCV halves several times faster than it averages by any other ratio. An odd last line is left out.
     while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
         half = (pixels.shape[1] // 2, pixels.shape[0] // 2)
@@ -19,8 +16,8 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
         )
     if pixels.shape[:2] == (height, width):
         return pixels
-    method = cv2.INTER_AREA if width < SLIGHT_SHRINK * pixels.shape[1] else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
+    # What is left is less than a halving, where interpolation misses no pixel and takes a fifth of an average's time.
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)
 
 
 def is_sideways(orientation: int) -> bool:

@@ -20,11 +20,13 @@ from detection.training.restage import restaged
 
 Pixels = NDArray[np.uint8]
 
-KEPT_DETAIL = 1.8  # pictures stay in memory at this many times the working scale
-SCALE_JITTER = 0.28  # log SD around the working size
+TAUGHT_SIZE = 0.85  # of the working size: a batch then holds more berries, and a photo's small ones are the hard ones
+KEPT_DETAIL = 1.8  # pictures stay in memory at this many times the taught size
+SCALE_JITTER = 0.28  # log SD around the taught size
 FAR_SCALES = (0.33, 4.5)  # the first look at a photo meets berries of any size
 FAR_SHARE, CLUTTER_SHARE, PAINTED_SHARE, PARTIAL_SHARE = 0.15, 0.05, 0.015, 0.03
 LEAST_VISIBLE = 0.3  # of a berry at the edge of a crop
+STAGE_INTEREST = np.array([1, 1, 2])  # ripe berries are few, and decide the pick, so crops seek them out
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,13 @@ class Batches:
         seed: int,
         restage: bool = False,
     ) -> None:
-        self.berry_px, self.clahe, self.size, self.seed = berry_px, clahe, size, seed
-        self.pictures = [Picture.load(item, berry_px * KEPT_DETAIL) for item in labelled]
+        self.berry_px, self.clahe, self.size, self.seed = TAUGHT_SIZE * berry_px, clahe, size, seed
+        self.pictures = [Picture.load(item, self.berry_px * KEPT_DETAIL) for item in labelled]
         if restage:
             self.pictures = [replace(p, berries=restaged(p.pixels, p.berries)) for p in self.pictures]
-        self.partial = [Picture.load(item, berry_px * KEPT_DETAIL) for item in partial if len(item.berries)]
+        self.partial = [Picture.load(item, self.berry_px * KEPT_DETAIL) for item in partial if len(item.berries)]
         self.painted: dict[int, Picture] = {}
-        weights = np.array([(len(picture.berries) + 5) ** 0.7 for picture in self.pictures])
+        weights = np.array([(STAGE_INTEREST[picture.berries.stages].sum() + 5) ** 0.7 for picture in self.pictures])
         self.chances = weights / weights.sum()
 
     def batch(self, number: int, count: int) -> Batch:
@@ -127,7 +129,9 @@ class Batches:
         near_berry = len(picture.berries) and rng.random() < 0.75
         for _ in range(4):  # a crop of one flat colour teaches nothing
             if near_berry:
-                aim = picture.berries.centres[rng.integers(len(picture.berries))] - span * rng.uniform(0.05, 0.95, 2)
+                interest = STAGE_INTEREST[picture.berries.stages]
+                aim = rng.choice(picture.berries.centres, p=interest / interest.sum())
+                aim = aim - span * rng.uniform(0.05, 0.95, 2)
             else:
                 aim = rng.random(2) * whole - span / 2
             left, top = np.clip(aim, 0, whole - span).astype(int)

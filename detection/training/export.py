@@ -1,5 +1,6 @@
 """A trained model as one ONNX file and its manifest."""
 
+import base64
 import hashlib
 import io
 import warnings
@@ -10,16 +11,21 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from detection.inference.manifest import Manifest
+from detection.inference.graph import INT8_KEY
+from detection.inference.manifest import Manifest, ModelError, load_manifest
 from detection.inference.session import INPUT
+from detection.networks.bmdnet import BMDNet
 from detection.training import metrics
 from detection.training.dataset import Labelled
 from detection.training.evaluation import detect_all
+from detection.training.folding import Folded
 from detection.training.models import Model
+from detection.training.quantising import calibration_crops, quantised
 
 OPSET = 18  # TensorRT misreads opset 20's GridSample
 TILE_PX = 768  # larger tiles fall out of the processor's cache, and give BR-DETR more queries than TensorRT can rank
 UNTUNED_SCORE = 0.3
+INT8_MAY_LOSE = 0.01  # of AP50; half of what two dozen photos can tell apart
 
 
 class Deployed(nn.Module):
@@ -34,13 +40,13 @@ class Deployed(nn.Module):
         return found[0]
 
 
-def to_onnx(model: Model, *, half: bool = False) -> onnx.ModelProto:
-    """By tracing, which takes a tenth of the time of PyTorch's newer exporter."""
+def _traced(network: nn.Module, dtype: torch.dtype) -> onnx.ModelProto:
+    """Tracing takes a tenth of the time of PyTorch's newer exporter."""
     content = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            Deployed(model, half).eval(),
-            (torch.zeros(1, 128, 160, 3, dtype=torch.uint8),),
+            network.eval(),
+            (torch.zeros(1, 128, 160, 3, dtype=dtype),),
             content,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=OPSET,
@@ -55,8 +61,8 @@ def export(
     model: Model, path: Path, name: str, val: list[Labelled], *, min_score: float | None = None, half: bool = False
 ) -> Manifest:
     """`val` chooses the threshold at which counts are unbiased, and gives the manifest its figures."""
-    content = to_onnx(model, half=half).SerializeToString()
     design, size = model.design, model.size()
+    content = _traced(Deployed(model, half), torch.uint8).SerializeToString()
     manifest = Manifest(
         name=name,
         sha256=hashlib.sha256(content).hexdigest(),
@@ -70,6 +76,30 @@ def export(
         licence=design.licence,
         commercial_use=design.commercial_use,
     )
+    return _write(path, content, manifest, val)
+
+
+def add_int8(model: Model, path: Path, val: list[Labelled]) -> Manifest:
+    """Puts an 8-bit graph, for processors, into the file that `export` wrote with the same `val`."""
+    network = model.deployed()
+    if not val:
+        raise ModelError(f"Too few pictures are held out to try 8 bits on, so {path.name} is written in floats.")
+    if not isinstance(network, BMDNet):
+        raise ModelError(f"Only bmdnet-yolo has an 8-bit form; {path.name} is written in floats.")
+    eight_bit = quantised(_traced(Folded(network), torch.float32), calibration_crops(val, model.design))
+    in_floats, before = path.read_bytes(), load_manifest(path)
+    graph = onnx.load_from_string(in_floats)
+    graph.metadata_props.add(key=INT8_KEY, value=base64.b64encode(eight_bit.SerializeToString()))
+    content = graph.SerializeToString()
+    after = _write(path, content, replace(before, sha256=hashlib.sha256(content).hexdigest()), val)
+    lost = before.figures["ap50_any_berry"] - after.figures["ap50_any_berry"]
+    if lost > INT8_MAY_LOSE:
+        _write(path, in_floats, before, [])
+        raise ModelError(f"In 8 bits this model loses {lost:.3f} of AP50 on val, so {path.name} is written in floats.")
+    return after
+
+
+def _write(path: Path, content: bytes, manifest: Manifest, val: list[Labelled]) -> Manifest:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     manifest.save(path)

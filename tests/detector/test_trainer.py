@@ -64,7 +64,7 @@ def test_boxes_follow_their_berries_through_every_crop_flip_and_turn(tmp_path, m
     corners = np.array([(30, 50), (200, 90), (310, 260), (95, 170)])
     Image.fromarray(dots.picture(420, 330, corners, 40)).save(tmp_path / "a.png")
     labelled = [Labelled(tmp_path / "a.png", Berries.of(np.hstack([corners, corners + 40]), [0] * 4))]
-    batch = Batches(labelled, [], berry_px=22, clahe=None, size=128, seed=0).batch(0, 40)
+    batch = Batches(labelled, [], berry_px=26, clahe=None, size=128, seed=0).batch(0, 40)
     x, y = ((batch.boxes[:, :2] + batch.boxes[:, 2:]) / 2).long().T
     assert len(x) > 60
     assert batch.images[batch.owners, 1, y, x].min() > 0.35

@@ -1,3 +1,4 @@
+import base64
 import hashlib
 import json
 import os
@@ -11,6 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from detection.inference import session
 from detection.inference.detector import Detector
+from detection.inference.graph import INT8_KEY
 from detection.inference.manifest import STARTER, ModelError, load_manifest
 from detection.inference.trial import try_model
 
@@ -52,7 +54,7 @@ def test_an_impossible_manifest_value_is_named(tmp_path, change):
         load_manifest(write(tmp_path, b"", **change))
 
 
-@pytest.mark.parametrize("place", ["initialiser", "attribute"])
+@pytest.mark.parametrize("place", ["initialiser", "attribute", "8-bit graph"])
 def test_a_model_that_names_another_file_is_refused(tmp_path, monkeypatch, place):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "other").write_bytes(bytes(28))
@@ -62,6 +64,10 @@ def test_a_model_that_names_another_file_is_refused(tmp_path, monkeypatch, place
         content = graph([helper.make_node("Identity", ["t"], ["out"])], [tensor])
     else:
         content = graph([helper.make_node("Constant", [], ["out"], value=tensor)])
+    if place == "8-bit graph":
+        harmless = onnx.load_from_string(graph([constant([[0, 0, 9, 9, 1, 0, 0]])]))
+        harmless.metadata_props.add(key=INT8_KEY, value=base64.b64encode(content))
+        content = harmless.SerializeToString()
     with pytest.raises(ModelError, match="other files"):
         Detector(write(tmp_path, content))
 

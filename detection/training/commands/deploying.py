@@ -66,9 +66,12 @@ def export(
     out: Annotated[Path, typer.Option(help="The ONNX file; the manifest and weights are written beside it.")],
     data: Annotated[Path | None, typer.Option(help="A set whose val pictures choose the threshold.")] = None,
     fp16: Annotated[bool, typer.Option("--fp16", help="Half precision, for a GPU. No faster on a processor.")] = False,
+    int8: Annotated[bool, typer.Option("--int8", help="Add an 8-bit graph for processors; needs --data.")] = False,
     name: terminal.Name = None,
 ) -> None:
     """Write a model's ONNX file and manifest."""
+    if int8 and not data:
+        raise typer.BadParameter("needs --data, whose val pictures give the 8-bit ranges", param_hint="--int8")
     with plain_errors():
         from detection.training import export as exporting
         from detection.training.models import Model
@@ -82,4 +85,6 @@ def export(
         val = train_and_val(data)[1] if data else []
         exporting.export(loaded, out, name or out.stem, val, min_score=tuned, half=fp16)
         loaded.save(out.with_suffix(".safetensors"))
+        if int8:
+            exporting.add_int8(loaded, out, val)
         typer.echo(out)
