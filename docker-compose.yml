@@ -41,6 +41,7 @@ services:
   secrets:
     build: .
     image: bluecast
+    pull_policy: build
     network_mode: none
     volumes: ["secrets:/secrets"]
     command:

@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
 from webapp.farms.validation import in_words
@@ -31,9 +32,21 @@ def _only_one_process() -> Iterator[None]:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
 
 
+def _refuse_later_release(loader: MigrationLoader) -> None:
+    """This release would write to tables whose shape it does not know."""
+    replaced = {key for squashed in loader.replacements.values() for key in squashed.replaces}
+    unknown = set(loader.applied_migrations) - set(loader.graph.nodes) - replaced
+    if any(app in loader.migrated_apps for app, _name in unknown):
+        raise CommandError(
+            "A later release of Bluecast has upgraded this database. Run that release, "
+            "or restore a backup from before the upgrade into an empty database."
+        )
+
+
 def migrate() -> None:
     with _only_one_process():
         executor = MigrationExecutor(connection)
+        _refuse_later_release(executor.loader)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 

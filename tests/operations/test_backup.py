@@ -112,6 +112,12 @@ def test_a_damaged_backup_changes_nothing(media, tmp_path, add_photo):
         assert (records(), files_in(media)) == before
 
 
+def test_an_empty_site_is_not_backed_up_as_if_it_were_the_real_one(db, tmp_path):
+    with pytest.raises(CommandError, match="nothing to back up"):
+        run("backup", tmp_path / "a.tar")
+    assert not (tmp_path / "a.tar").exists()
+
+
 @pytest.mark.parametrize("manifest", [{"format": archive.FORMAT + 1}, {"migrations": [["farms", "9999_later"]]}])
 def test_a_later_releases_backup_is_refused(db, tmp_path, manifest):
     with (tmp_path / "later.tar").open("wb") as file:

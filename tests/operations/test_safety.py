@@ -8,8 +8,9 @@ from datetime import timedelta
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.core.management import CommandError
-from django.db import OperationalError
+from django.core.management import CommandError, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.recorder import MigrationRecorder
 from django.urls import get_resolver, reverse
 from django.utils import timezone
 
@@ -51,6 +52,21 @@ def test_unsafe_settings_are_refused_with_the_cause(settings, media, changes, la
             refuse_unsafe_start(lan=lan)
     else:
         refuse_unsafe_start(lan=lan)
+
+
+def test_a_worker_that_cannot_see_the_sites_photos_does_not_start(add_photo, settings, tmp_path):
+    for seed in range(3):
+        add_photo(seed)
+    refuse_unsafe_start(apart_from_site=True)
+    settings.MEDIA_ROOT = tmp_path / "another machine"
+    with pytest.raises(CommandError, match="not in this worker's storage"):
+        call_command("worker")
+
+
+def test_a_database_that_a_later_release_upgraded_is_left_alone(db):
+    MigrationRecorder(connection).record_applied("farms", "9999_later")
+    with pytest.raises(CommandError, match="later release"):
+        call_command("create_farm", "Hillside", "--timezone", "UTC")
 
 
 def logged(text):

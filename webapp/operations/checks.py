@@ -13,9 +13,13 @@ from django.core import checks
 from django.core.files.storage import FileSystemStorage, storages
 from django.core.management import CommandError
 
+from webapp.outages import is_outage
+from webapp.surveys.models import Photo
+
 logger = logging.getLogger(__name__)
 
 MIN_KEY_LENGTH, MIN_KEY_CHARACTERS = 50, 5  # Django's own measure of a weak key
+PHOTOS_LOOKED_FOR = 3  # one or two may have been lost, or deleted just now
 THIS_MACHINE = {"localhost", "127.0.0.1", "[::1]"}
 PRIVATE_NAMES = (".local", ".localhost", ".lan", ".home", ".home.arpa", ".internal", ".test")
 
@@ -71,6 +75,17 @@ def _storage_faults() -> Iterator[str]:
             logger.warning("The bucket cannot be reached, so its privacy was not checked: %s", error)
 
 
-def refuse_unsafe_start(*, lan: bool = False) -> None:
-    if causes := [*_unsafe(lan), *_storage_faults()]:
+def _cut_off() -> Iterator[str]:
+    """A worker that cannot see the site's files would fail every job that it takes from those that can."""
+    newest = Photo.objects.order_by("-pk").values_list("original", flat=True)[:PHOTOS_LOOKED_FOR]
+    try:
+        if len(newest) == PHOTOS_LOOKED_FOR and not any(map(storages["default"].exists, newest)):
+            yield "The newest photos are not in this worker's storage. Give it the site's media volume or S3_BUCKET."
+    except Exception as error:
+        if not is_outage(error):
+            raise
+
+
+def refuse_unsafe_start(*, lan: bool = False, apart_from_site: bool = False) -> None:
+    if causes := [*_unsafe(lan), *_storage_faults(), *(_cut_off() if apart_from_site else [])]:
         raise CommandError("\n- ".join(["Bluecast will not start like this:", *causes]))

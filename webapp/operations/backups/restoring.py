@@ -13,7 +13,6 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from webapp.accounts.models import SetupLink
 from webapp.commands import migrate
 from webapp.operations.backups import archive, tables
 from webapp.surveys.files import discard
@@ -48,8 +47,7 @@ class Restore:
             discard([name for name in self._storage.names(archive.FARMS_FOLDER) if name not in self.files])
 
     def _check_consent(self) -> None:
-        used = (model._base_manager.exists() for model in tables.own_models() if model is not SetupLink)
-        if not self._replace and any(used):
+        if not self._replace and tables.site_has_data():
             raise CommandError(
                 "This site has data of its own. Back it up; then --replace puts the backup in its place."
             )

@@ -12,6 +12,8 @@ from django.apps import apps
 from django.apps.registry import Apps
 from django.db.models import Model
 
+from webapp.accounts.models import SetupLink
+
 PART_BYTES = 4 * 2**20  # before compression; a table of any length passes through memory in such parts
 RECORDS_PER_FETCH = 200  # one may hold a video's megabytes
 
@@ -25,6 +27,10 @@ def own_models(registry: Apps = apps) -> list[type[Model]]:
     labels = own_apps()
     models = registry.get_models(include_auto_created=True)
     return [model for model in models if model._meta.app_label in labels and not model._meta.proxy]
+
+
+def site_has_data() -> bool:
+    return any(model._base_manager.exists() for model in own_models() if model is not SetupLink)
 
 
 def _as_text(value: Any) -> str:

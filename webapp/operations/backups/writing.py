@@ -6,7 +6,6 @@ from importlib.metadata import version
 from typing import IO, Any
 
 from django.core.files.storage import storages
-from django.core.management import CommandError
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import FileField
@@ -44,11 +43,7 @@ def _named_in_records() -> Iterator[str]:
 
 
 def _newest_migrations() -> list[tuple[str, str]]:
-    loader, labels = MigrationLoader(connection), tables.own_apps()
-    replaced = {key for squashed in loader.replacements.values() for key in squashed.replaces}
-    if any(key[0] in labels for key in set(loader.applied_migrations) - set(loader.graph.nodes) - replaced):
-        raise CommandError("A later release of Bluecast has upgraded this database. Back it up with that release.")
-    return [key for key in loader.graph.leaf_nodes() if key[0] in labels]
+    return [key for key in MigrationLoader(connection).graph.leaf_nodes() if key[0] in tables.own_apps()]
 
 
 class Backup:

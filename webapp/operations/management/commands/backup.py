@@ -9,9 +9,11 @@ from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 from django.core.management import CommandError
+from django.db import connection
 
 from webapp.commands import SiteCommand
 from webapp.farms.models import Farm
+from webapp.operations.backups import tables
 from webapp.operations.backups.writing import Backup
 from webapp.storage import flush
 
@@ -47,6 +49,13 @@ class Command(SiteCommand):
         parser.add_argument("file", type=Path, metavar="FILE", help="a new .tar file, or - for standard output")
 
     def handle(self, *, file: Path, **_options: Any) -> None:
+        if (
+            not tables.site_has_data()
+        ):  # a timer run as another user, or without the site's settings, finds an empty one
+            raise CommandError(
+                f"There is nothing to back up in {connection.settings_dict['NAME']}. "
+                "Give this command the site's BLUECAST_DATA_DIR or DATABASE_URL."
+            )
         try:
             with _destination(file) as stream:
                 backup = Backup(stream, self.note)

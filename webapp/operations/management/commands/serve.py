@@ -14,6 +14,7 @@ from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver, reverse
 
+from detection.inference.manifest import MAX_MODEL_BYTES
 from detection.media.photos import MAX_FILE_BYTES
 from webapp import datadir
 from webapp.accounts.services import issue_setup_token, needs_setup
@@ -24,7 +25,7 @@ from webapp.operations.sweeper import Sweeper
 from webapp.surveys.models import Analysis
 from webapp.tasks import CHORES_QUEUE
 
-MAX_REQUEST_BYTES = MAX_FILE_BYTES + 2**20  # one photo and its form; videos come in chunks
+MAX_REQUEST_BYTES = max(MAX_FILE_BYTES, MAX_MODEL_BYTES) + 10**6  # one file and its form; videos come in chunks
 WEB_THREADS = 8
 
 
@@ -76,6 +77,8 @@ class Command(SiteCommand):
                 connection_limit=500,
                 asyncore_use_poll=True,
                 max_request_body_size=MAX_REQUEST_BYTES,
+                recv_bytes=2
+                ** 20,  # each read waits for the interpreter, so the default 8 kB starves uploads on a busy site
                 url_scheme="https" if settings.HTTPS else "http",
                 ident="Bluecast",
                 **(proxy if settings.TRUSTED_PROXY else {}),

@@ -33,7 +33,7 @@ class Command(SiteCommand):
             raise CommandError(f"There is no queue {', '.join(sorted(unknown))}. The queues are {', '.join(QUEUES)}.")
         if threads is not None and threads < 1:
             raise CommandError("A worker needs at least one thread.")
-        refuse_unsafe_start()
+        refuse_unsafe_start(apart_from_site=True)
         datadir.clear_leftovers(settings.FILE_UPLOAD_TEMP_DIR)
         connection.close()  # this process has no more use for it, and a server has only so many
         with stop_signal() as stop, closing(Supervisor()) as supervisor:
