@@ -133,13 +133,14 @@ def freeze_in_mid_job(site, start):
     workers, earlier = site.photo_workers(), set(site.sql(claims))
 
     def caught():
-        if set(site.sql(claims)) - earlier:
-            kill(workers, signal.SIGSTOP)
-            return set(site.sql(claims)) - earlier or kill(workers, signal.SIGCONT)
-        return None
+        """The workers run only between looks, so a slow look cannot miss a quick job."""
+        kill(workers, signal.SIGCONT)
+        time.sleep(0.01)
+        kill(workers, signal.SIGSTOP)
+        return set(site.sql(claims)) - earlier
 
     start()
-    wait_until(caught, pause=0.005)
+    wait_until(caught, GIVE_UP_S, pause=0)
     return workers
 
 
