@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from detection.inference.motion import Motion, Points, View, estimate
 
-REMEMBERED_KEYFRAMES = 50  # about ten frame widths of row
+REMEMBERED_KEYFRAMES = 40  # about ten frame widths of row
 MAX_ZOOM = 1.6  # a keyframe from much further away did not see the berries that are visible now
 # A Fibonacci lattice: evenly spread, with no two points in line, so the share covered changes smoothly.
 PROBES = 233

@@ -5,25 +5,30 @@ chosen for each band of new ground as it enters the picture, and stays with that
 """
 
 import math
+from collections import deque
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from detection.berries import Berries
 from detection.inference.motion import Motion, Points, View
 from detection.inference.tracking import centres_of, pairs_within
 from detection.media.colour import Pixels
 
-BANDS = 4
+BANDS, SLICES = 4, 16  # across the picture, in the direction of travel
 MAX_WORKING_PIXELS = 8_300_000  # twice 1080p each way; more would not keep up with the video
 SAME_SCALE = 1.6  # the detector does about as well within this ratio, so one pass serves
-MIN_BERRIES_FOR_A_PASS = 4
-MARGIN_VIEWS = 0.15  # a band's neighbours may hold some of the same bush
-FAINT_SCORE = 0.5  # of the threshold: fainter sightings keep a track together without making it a berry
-# Video compression lowers the scores of small berries and not of larger ones. On pans across the validation photos,
-# this gain brings their count back to that of the stills.
-SMALL_BERRY_PX, SMALL_BERRY_GAIN = 20, 1.1
+MARGIN_WORKING_PX = 384  # a band's neighbours may hold some of the same bush
+# Enlarged enough, any ground shows a few specks or the next row's fruit. A scale has to find this many clear berries,
+# times itself, or the band falls back on the scale of the bushes beside it.
+PROOF_BERRIES = 3
+FAINT_SCORE, CLEAR_SCORE = 0.5, 2  # of the threshold; faint sightings hold a track together without making it a berry
+# Compression lowers scores, and the more so the further a frame has to be enlarged. Scores are raised by this times
+# the square of the scale, which brings the validation photos' counts in H.264 back to those of the stills.
+COMPRESSION_GAIN = 0.1
 
 
 class FrameDetector(Protocol):
@@ -34,105 +39,97 @@ class FrameDetector(Protocol):
 
 @dataclass
 class _Band:
-    corners: Points  # top left and bottom right, in the current view
+    middle: complex  # in the current view
     scale: float
-    berries: int | None = None  # until it has been looked at
+    clear_berries: int | None = None  # until it has been looked at
+
+    @property
+    def is_proven(self) -> bool:
+        return (self.clear_berries or 0) >= PROOF_BERRIES * self.scale
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """The direction of travel. A place on it runs from 0 at one edge of the picture to 1 at the other."""
+
+    view: View
+    sideways: bool
+
+    def place_of(self, points: Points) -> NDArray[np.float64]:
+        return np.asarray(points.real / self.view.width if self.sideways else points.imag / self.view.height)
+
+    def band_of(self, points: Points) -> NDArray[np.int64]:
+        return (self.place_of(points) * BANDS).astype(np.int64)
+
+    def point_at(self, place: float) -> complex:
+        x, y = (place, 0.5) if self.sideways else (0.5, place)
+        return complex(x * self.view.width, y * self.view.height)
+
+    def cut(self, rgb: Pixels, start: float, end: float, margin_px: float = 0) -> tuple[Pixels, tuple[int, int]]:
+        """The pixels between two places, and their top left corner."""
+        length = rgb.shape[self.sideways]
+        first = max(0, math.floor(start * length - margin_px))
+        span = slice(first, math.ceil(end * length + margin_px))
+        return (rgb[:, span], (first, 0)) if self.sideways else (rgb[span], (0, first))
 
 
 class KeyframeDetector:
     def __init__(self, detector: FrameDetector, min_score: float, view_scale: float) -> None:
         self._detector, self._min_score, self._view_scale = detector, min_score, view_scale
-        self._bands: list[_Band] = []
-        self._main_scale = 0.0
+        self._bands: deque[_Band] = deque(maxlen=2 * BANDS)
 
     def move(self, motion: Motion) -> None:
         for band in self._bands:
-            band.corners = motion(band.corners)
+            band.middle = motion(band.middle)
 
     def detect(self, rgb: Pixels, view: View, unseen: Points, *, all_new: bool) -> Berries:
         """`unseen` are evenly spread points of the view that are on new ground."""
-        largest = math.sqrt(MAX_WORKING_PIXELS / (rgb.shape[0] * rgb.shape[1]))
-        arrivals = [
-            _Band(corners, min(largest, self._detector.choose_scale(rgb[self._window(corners, rgb)])))
-            for corners in _new_bands(view, unseen, all_new)
-        ]
-        kept = [] if all_new else [band for band in self._bands if band.berries and _is_in_view(band, view)]
-        self._bands = kept[-3 * BANDS :] + arrivals
-
-        main, *others = sorted(_alike(self._bands), key=_berries_in, reverse=True)
-        if _berries_in(main) or all_new:
-            self._main_scale = _shared_scale(main)
+        if all_new:
+            self._bands.clear()
+            axis, entering = _Axis(view, view.width > view.height), list(range(BANDS))
         else:
-            others.append(main)
-        found = self._detector.detect_pixels(rgb, self._main_scale, self._min_score * FAINT_SCORE)
-        for bands in others:
-            proven = _berries_in(bands) >= MIN_BERRIES_FOR_A_PASS
-            if _differ(_shared_scale(bands), self._main_scale) and (proven or any(b.berries is None for b in bands)):
-                found = _merged(found, self._detect_in(rgb, view, bands, MARGIN_VIEWS * proven))
+            axes = _Axis(view, sideways=True), _Axis(view, sideways=False)
+            news = np.array([np.bincount(axis.band_of(unseen), minlength=BANDS) for axis in axes])
+            best, index = divmod(int(news.argmax()), BANDS)
+            axis, entering = axes[best], [index]
+        arrivals = {}
+        for index in entering:
+            scale = self._detector.choose_scale(axis.cut(rgb, index / BANDS, (index + 1) / BANDS)[0])
+            arrivals[index] = _Band(axis.point_at((index + 0.5) / BANDS), scale)
+        self._bands.extend(arrivals.values())
 
-        found = replace(
-            found, scores=np.where(found.sizes < SMALL_BERRY_PX, SMALL_BERRY_GAIN, 1).astype("f4") * found.scores
-        )
-        sure = centres_of(found[found.scores >= self._min_score]) * self._view_scale
-        for band in arrivals:
-            band.berries = int(_inside(sure, band.corners).sum())
+        found = reduce(_merged, (self._detect_in(rgb, axis, *run) for run in self._runs(axis)))
+        clear = found[found.scores >= min(CLEAR_SCORE * self._min_score, (1 + self._min_score) / 2)]
+        for index, band in arrivals.items():
+            band.clear_berries = int((axis.band_of(centres_of(clear) * self._view_scale) == index).sum())
         return found
 
-    def _detect_in(self, rgb: Pixels, view: View, bands: list[_Band], margin: float) -> Berries:
-        corners = np.concatenate([band.corners + np.array([-2, 2]) * view.middle * margin for band in bands])
-        rows, columns = self._window(corners, rgb)
-        found = self._detector.detect_pixels(rgb[rows, columns], _shared_scale(bands), self._min_score * FAINT_SCORE)
-        return found.moved(offset=(columns.start, rows.start))
+    def _runs(self, axis: _Axis) -> list[tuple[float, float, float]]:
+        """The picture in stretches that one pass each can serve: start, end and scale."""
+        runs: list[list[float]] = []
+        for index in range(SLICES):
+            scale = self._scale_at(axis.point_at((index + 0.5) / SLICES))
+            if runs and max(*runs[-1], scale) <= SAME_SCALE * min(*runs[-1], scale):
+                runs[-1].append(scale)
+            else:
+                runs.append([scale])
+        ends = np.cumsum([len(run) for run in runs]) / SLICES
+        return [
+            (end - len(run) / SLICES, end, math.exp(np.log(run).mean())) for run, end in zip(runs, ends, strict=True)
+        ]
 
-    def _window(self, corners: Points, rgb: Pixels) -> tuple[slice, slice]:
-        rows, columns = (
-            slice(int(np.clip(along.min(), 0, side - 1)), int(np.clip(along.max(), 1, side)))
-            for along, side in zip(
-                (corners.imag / self._view_scale, corners.real / self._view_scale), rgb.shape, strict=False
-            )
-        )
-        return rows, columns
+    def _scale_at(self, point: complex) -> float:
+        nearest, *others = sorted(self._bands, key=lambda band: abs(band.middle - point))
+        if nearest.is_proven or nearest.clear_berries is None:
+            return nearest.scale
+        return min(nearest.scale, next((band.scale for band in others if band.is_proven), math.inf))
 
-
-def _new_bands(view: View, unseen: Points, all_new: bool) -> list[Points]:
-    steps = [np.array([index, index + 1]) / BANDS for index in range(BANDS)]
-    upright = [step * view.width + np.array([0, 1j * view.height]) for step in steps]
-    level = [step * 1j * view.height + np.array([0, view.width]) for step in steps]
-    if all_new:
-        return upright if view.width > view.height else level
-    return [max(upright + level, key=lambda corners: _inside(unseen, corners).sum())]
-
-
-def _inside(points: Points, corners: Points) -> np.ndarray:
-    after, before = points - corners[0], corners[1] - points
-    return np.asarray(np.min([after.real, after.imag, before.real, before.imag], axis=0) >= 0)
-
-
-def _is_in_view(band: _Band, view: View) -> bool:
-    reach = np.array([-1, 1]) * (band.corners[1] - band.corners[0]) * 0.4
-    return bool(_inside(band.corners.mean(keepdims=True), np.array([0, 2 * view.middle]) + reach)[0])
-
-
-def _alike(bands: list[_Band]) -> list[list[_Band]]:
-    groups: list[list[_Band]] = []
-    for band in sorted(bands, key=lambda band: band.scale):
-        if groups and not _differ(band.scale, _shared_scale(groups[-1])):
-            groups[-1].append(band)
-        else:
-            groups.append([band])
-    return groups
-
-
-def _differ(scale: float, other: float) -> bool:
-    return max(scale, other) > SAME_SCALE * min(scale, other)
-
-
-def _berries_in(bands: list[_Band]) -> int:
-    return sum(band.berries or 0 for band in bands)
-
-
-def _shared_scale(bands: list[_Band]) -> float:
-    return math.exp(np.average(np.log([band.scale for band in bands]), weights=[band.berries or 1 for band in bands]))
+    def _detect_in(self, rgb: Pixels, axis: _Axis, start: float, end: float, scale: float) -> Berries:
+        gain = 1 + COMPRESSION_GAIN * scale**2
+        scale = min(scale, math.sqrt(MAX_WORKING_PIXELS / (rgb.shape[0] * rgb.shape[1])))
+        pixels, corner = axis.cut(rgb, start, end, MARGIN_WORKING_PX / scale)
+        found = self._detector.detect_pixels(pixels, scale, self._min_score * FAINT_SCORE / gain)
+        return replace(found.moved(offset=corner), scores=found.scores * np.float32(gain))
 
 
 def _merged(first: Berries, second: Berries) -> Berries:

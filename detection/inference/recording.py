@@ -13,6 +13,8 @@ from detection.media.labels import RowLabel
 TICKS_PER_SECOND = 20
 # A label crosses the picture in one frame width. With little more before the next, it was passed on the headland.
 MIN_ROW_VIEWS = 1.5
+# Bushes, or metres, that one picture can show with berries still large enough to count. Generous: three is usual.
+MOST_IN_VIEW = 8
 
 
 class Mark(NamedTuple):
@@ -117,6 +119,14 @@ class Recording:
             "sightings": [Mark(seconds, RowLabel(*label)) for seconds, label in data["sightings"]],
         }
         return cls(**data | shaped)
+
+
+def most_shown(views: Iterable[float]) -> float:
+    """The most bushes, or metres, that stretches with these amounts of new ground can hold.
+
+    Footage of a longer row is not all of it. Ten bushes' berries spread over a whole row would pass for a failed crop.
+    """
+    return MOST_IN_VIEW * sum(new + 1 for new in views)
 
 
 def counts_by_row(stretches: Iterable[Stretch]) -> dict[RowLabel, dict[str, int]]:

@@ -76,12 +76,13 @@ class Tracker:
     def retire(self, *, everything: bool = False) -> list[tuple[float, int]]:
         """Drops the tracks that are too far behind to return, and gives the time and stage of each that was a berry.
 
-        A track is a berry if half of its looks pass the threshold that a photo's one look has to pass. Counting
-        whatever any keyframe found would grow with the number of looks, and so with how slowly the camera moved.
+        A track is a berry if most of its looks pass the threshold that a photo's one look has to pass; in a tie, if
+        their mean does. Counting whatever any keyframe found would grow with the number of looks.
         """
         done = everything | (self._tracks["last_look"] <= self._keyframes - REMEMBERED_KEYFRAMES)
         retired, self._tracks = self._tracks[done], self._tracks[~done]
-        berries = retired[2 * retired["hits"] >= retired["looks"]]
+        mean_passes = retired["votes"].sum(axis=1) >= self._min_score * retired["looks"]
+        berries = retired[2 * retired["hits"] + mean_passes > retired["looks"]]
         return list(zip(berries["seconds"].tolist(), berries["votes"].argmax(axis=1).tolist(), strict=True))
 
     def _match(self, view: View, centres: Points, sizes: NDArray[np.float32]) -> NDArray[np.int64]:

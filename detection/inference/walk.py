@@ -1,24 +1,24 @@
 """Counts a walk or drive along rows, each berry once.
 
-The camera's motion is followed on small grey frames. The detector runs only on keyframes: frames of which a fifth
+The camera's motion is followed on small grey frames. The detector runs only on keyframes: frames of which a quarter
 or so is ground that it has not seen. Standing still or stepping back brings no new ground, so it adds nothing.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
+from detection.inference.census import Census
 from detection.inference.ground import PROBES, Ground
-from detection.inference.keyframes import FrameDetector, KeyframeDetector
+from detection.inference.keyframes import FrameDetector
 from detection.inference.motion import VIEW_SIDE_PX, Motion, View, estimate
 from detection.inference.recording import Mark, Recording
-from detection.inference.samples import Sampler
-from detection.inference.tracking import Tracker, centres_of
 from detection.media.labels import nearest_label
 from detection.media.videos import Frame, Video, VideoError
 
 # Shares of the picture that are new ground. Between the first two, the first frame that is not smeared is taken.
-KEYFRAME_FROM, KEYFRAME_BY, LAST_STRIP = 0.17, 0.25, 0.02
+KEYFRAME_FROM, KEYFRAME_BY, LAST_STRIP = 0.24, 0.3, 0.02
 # Frames are skipped until the camera should have moved this many frame widths, or this much time has passed.
 LOOK_EVERY_VIEWS, LOOK_EVERY_SECONDS = 0.03, 0.13
 MAX_SKIPPED_FRAMES = 7
@@ -41,18 +41,19 @@ def count_recording(
         raise VideoError("mixed_chapters", "These files differ in picture size, so they are not one recording.")
     recording = Recording(first.width, first.height, round(sum(chapter.seconds for chapter in chapters), 3))
     walk = _Walk(recording, detector, min_score)
-    skipped: list[Frame] = []
-    for frame in _frames(chapters):
-        recording.frames += 1
-        if len(skipped) < MAX_SKIPPED_FRAMES and walk.can_skip(frame.seconds):
-            skipped.append(frame)
-        else:
-            walk.look(frame, skipped)
-            skipped = []
-            progress(min(1, frame.seconds / max(recording.seconds, 0.001)))
-    if skipped:
-        walk.look(skipped[-1], skipped[:-1])
-    walk.finish()
+    with closing(walk.census):
+        skipped: list[Frame] = []
+        for frame in _frames(chapters):
+            recording.frames += 1
+            if len(skipped) < MAX_SKIPPED_FRAMES and walk.can_skip(frame.seconds):
+                skipped.append(frame)
+            else:
+                walk.look(frame, skipped)
+                skipped = []
+                progress(min(1, frame.seconds / max(recording.seconds, 0.001)))
+        if skipped:
+            walk.look(skipped[-1], skipped[:-1])
+        walk.finish()
     progress(1)
     return recording
 
@@ -72,11 +73,10 @@ class _Shot(NamedTuple):
 
 class _Walk:
     def __init__(self, recording: Recording, detector: FrameDetector, min_score: float) -> None:
-        self.recording, self.min_score = recording, min_score
+        self.recording = recording
         self.view_scale = min(1, VIEW_SIDE_PX / max(recording.width, recording.height))
-        self.detector = KeyframeDetector(detector, min_score, self.view_scale)
-        self.tracker, self.ground, self.sampler = Tracker(min_score), Ground(), Sampler()
-        self.labels = _LabelWatch(recording)
+        self.census = Census(recording, detector, min_score, self.view_scale)
+        self.ground, self.labels = Ground(), _LabelWatch(recording)
         self.here: _Shot | None = None  # the latest frame whose place is known
         self.stray: _Shot | None = None  # a later one that could not be joined to it
         self.velocity = 0j  # view pixels a second
@@ -121,9 +121,8 @@ class _Walk:
         view, seconds = shot.view, shot.frame.seconds
         self.here, self.stray = shot, None
         self.velocity = (motion(view.middle) - view.middle) / max(seconds - before.frame.seconds, 0.001)
-        self.tracker.move(before.view, view, motion, seconds)
+        self.census.move(before.view, view, motion, seconds)
         self.ground.move(motion)
-        self.detector.move(motion)
         self.since_check = self.since_check.then(motion)
         self.unseen = len(self.ground.unseen(view)) / PROBES
         self.most_unseen = max(self.most_unseen, self.unseen)
@@ -142,18 +141,11 @@ class _Walk:
 
     def take_keyframe(self, shot: _Shot) -> None:
         frame, view = shot
-        rgb = frame.rgb()
-        berries = self.detector.detect(rgb, view, self.ground.unseen(view), all_new=self.unseen > 0.6)
-        in_view = berries.moved((self.view_scale, self.view_scale))
-        tracks = self.tracker.observe(view, in_view, self.ground.looks_at(centres_of(in_view)), frame.seconds)
+        self.census.count(frame.rgb(), view, frame.seconds)
         self.ground.add(view)
-        self.tally(everything=False)
-
         path = self.recording.path
         path.append((round(frame.seconds, 3), round(path[-1][1] + self.unseen, 3) if path else 0))
         self.recording.keyframes += 1
-        sure = berries.scores >= self.min_score
-        self.sampler.offer(frame.seconds, rgb, berries[sure], tracks[sure], self.view_scale)
         self.labels.scan(frame, at_least_after=0)
         self.unseen = self.most_unseen = 0
         self.since_check, self.strange_checks = Motion(), 0
@@ -168,17 +160,15 @@ class _Walk:
     def end_scene(self) -> None:
         if self.here and self.unseen >= LAST_STRIP:
             self.take_keyframe(self.here)
-        self.tally(everything=True)
-
-    def tally(self, *, everything: bool) -> None:
-        for seconds, stage in self.tracker.retire(everything=everything):
-            self.recording.add(seconds, stage)
+        self.census.end_scene()
 
     def finish(self) -> None:
+        if self.here and self.stray and self.stray.frame.seconds - self.here.frame.seconds >= NEW_SCENE_SECONDS:
+            self.recording.breaks.append(round(self.here.frame.seconds, 3))  # and the picture was never found again
         self.end_scene()
         if not self.recording.keyframes:
             raise VideoError("blank", "The video shows nothing. Check the lens cover and the light.")
-        self.recording.samples = self.sampler.samples
+        self.census.finish()
 
 
 class _LabelWatch:

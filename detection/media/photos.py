@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 import pillow_heif
 import simplejpeg
-from PIL import Image, ImageFile, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageFile, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
 from PIL import WebPImagePlugin as _WebP  # noqa: F401  (registered here so that Pillow need not load every plugin)
 from PIL.ExifTags import IFD, Base
 
@@ -126,16 +126,14 @@ def _opened(source: Source) -> Iterator[ImageFile.ImageFile]:
         file.seek(0)
         if size == 0:
             raise PhotoError("empty", "The file is empty. Copy it from the camera again.")
+        start = file.read(16)
+        file.seek(0)
+        if not any(accept and accept(start) for _, accept in (Image.OPEN[name] for name in FORMATS)):
+            raise PhotoError("not_a_photo", NOT_A_PHOTO)  # before its size, since it may be a video
         if size > MAX_FILE_BYTES:
             raise PhotoError("too_large", f"The file is over the limit of {MAX_FILE_BYTES // 10**6} MB for a photo.")
         try:
             yield stack.enter_context(Image.open(file, formats=FORMATS))
-        except UnidentifiedImageError as error:
-            file.seek(0)
-            start = file.read(16)
-            if any(accept and accept(start) for _, accept in (Image.OPEN[name] for name in FORMATS)):
-                raise PhotoError("damaged", DAMAGED) from error
-            raise PhotoError("not_a_photo", NOT_A_PHOTO) from error
         except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
             raise _too_large("a photo", MAX_MEGAPIXELS["JPEG"]) from error
         except DECODER_ERRORS as error:

@@ -18,6 +18,8 @@ TINY_BERRY_PX, SMALL_BERRY_PX, DISTANT_BERRIES_ACROSS = 8, 16, 300
 MIN_BERRIES_TO_MEASURE = 3
 # Blur only matters in proportion to the berries, so it is judged with them shrunk to one size.
 JUDGED_BERRY_PX, JUDGED_SIDE_PX = 14, 640
+# Of a blurred bush the detector keeps only a few large, unsure boxes, and at their size the blur would not show.
+SURE_SCORE, ENOUGH_SURE_BERRIES, CLOSE_UP_BERRIES_ACROSS = 0.5, 5, 12
 
 
 class Flag(NamedTuple):
@@ -34,7 +36,9 @@ def assess(photo: Photo, berries: Berries) -> list[Flag]:
     """What is wrong with a photo, given the berries that were found in it."""
     side = max(photo.width, photo.height)
     berry_px = float(np.median(berries.sizes)) if len(berries) else 0
-    scale = min(1, JUDGED_SIDE_PX / side, JUDGED_BERRY_PX / max(berry_px, 1))
+    sure = berries[berries.scores >= SURE_SCORE]
+    measured = len(sure) >= ENOUGH_SURE_BERRIES or sure.sizes.max(initial=0) >= side / CLOSE_UP_BERRIES_ACROSS
+    scale = min(1, JUDGED_SIDE_PX / side, JUDGED_BERRY_PX / max(berry_px, 1) if measured else 1)
     grey = np.asarray(cv2.cvtColor(photo.pixels(scale), cv2.COLOR_RGB2GRAY), np.uint8)
     flags = []
     if _level(grey, 0.95) < DARK_HIGHLIGHTS:

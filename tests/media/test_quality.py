@@ -40,6 +40,12 @@ def test_only_poor_photos_are_flagged(picture, expected):
     assert codes(picture) == expected
 
 
+def test_a_few_unsure_boxes_do_not_excuse_blur_as_a_close_up_does():
+    soft, boxes = cv2.GaussianBlur(BUSH, (0, 0), 4), [[0, 0, 70, 70]] * 2
+    assert codes(soft, Berries.of(boxes, [0, 0], [0.4, 0.4])) == ["blurred"]
+    assert codes(soft, Berries.of(boxes, [0, 0], [0.7, 0.7])) == []
+
+
 def test_small_berries_are_distant_in_a_large_photo_but_not_in_a_thumbnail():
     small = BERRIES.moved((0.35, 0.35))
     assert codes(cv2.resize(BUSH, None, fx=0.35, fy=0.35, interpolation=cv2.INTER_AREA), small) == []

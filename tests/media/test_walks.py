@@ -91,6 +91,16 @@ def test_a_cut_to_other_bushes_is_counted_and_reported(count):
     assert recording.breaks == [pytest.approx(len(positions) / 30, abs=0.05)]
 
 
+def test_a_picture_that_is_lost_for_good_is_reported(count):
+    recording = count(chain(shots(range(0, 300, 30)), (leaves(WIDTH, seed) for seed in range(10, 45))))
+    assert recording.breaks == [pytest.approx(0.3, abs=0.05)]
+
+
+def test_a_fault_of_the_detector_stops_the_count(count):
+    with pytest.raises(ZeroDivisionError):
+        count(shots([0, 0]), detector=DotDetector(lambda berries, call: 1 / 0))
+
+
 def test_walking_back_past_other_bushes_is_not_a_step_back(count):
     """As when the cart moves over to the next row and returns along it, with no cut in the picture."""
     other, others = hedge(LENGTH, seed=1)
