@@ -3,6 +3,7 @@
 python -m benchmarks.sync [OBSERVATIONS]
 """
 
+import random
 import sys
 import tempfile
 import time
@@ -14,7 +15,6 @@ from tests.devices.items import item
 from tests.site import Site
 
 BLOCKS, ROWS, PER_ROW = 50, 40, 10
-BATCH = 500
 TARGET_PER_SECOND = 1000
 
 
@@ -31,14 +31,27 @@ def drive(count: int) -> list[dict[str, object]]:
     ]
 
 
-def rate(client: httpx.Client, items: list[dict[str, object]], expected: str) -> float:
+def scattered(count: int) -> list[dict[str, object]]:
+    """The worst order: each observation is of another block or day than the last, so each changes other totals."""
+    dice, start = random.Random(0), datetime(2025, 6, 1, 14, tzinfo=UTC)
+    return [
+        item(
+            block=f"Block {dice.randrange(BLOCKS)}",
+            row=str(dice.randrange(ROWS)),
+            captured_at=(start + timedelta(days=dice.randrange(30))).isoformat(),
+        )
+        for _ in range(count)
+    ]
+
+
+def rate(client: httpx.Client, case: str, items: list[dict[str, object]], batch: int, expected: str) -> float:
     started = time.perf_counter()
-    for first in range(0, len(items), BATCH):
-        answer = client.post("/api/v1/observations", json={"observations": items[first : first + BATCH]})
+    for first in range(0, len(items), batch):
+        answer = client.post("/api/v1/observations", json={"observations": items[first : first + batch]})
         if {result["status"] for result in answer.raise_for_status().json()["results"]} != {expected}:
             sys.exit(f"Not every observation was {expected}.")
     per_second = len(items) / (time.perf_counter() - started)
-    print(f"{expected:10} {per_second:7,.0f} observations a second")
+    print(f"{case:12} in batches of {batch:4}: {per_second:7,.0f} observations a second")
     return per_second
 
 
@@ -53,13 +66,17 @@ def main(count: int) -> None:
         try:
             with httpx.Client(base_url=site.start().url, headers=headers, timeout=120, trust_env=False) as client:
                 items = drive(count)
-                stored = rate(client, items, "stored")
-                rate(client, items, "duplicate")
+                slowest = min(
+                    rate(client, "in order", items, 500, "stored"),
+                    rate(client, "sent again", items, 500, "duplicate"),
+                    rate(client, "in order", drive(count), 100, "stored"),
+                    rate(client, "scattered", scattered(count), 500, "stored"),
+                )
         finally:
             site.stop()
-    if stored < TARGET_PER_SECOND:
+    if slowest < TARGET_PER_SECOND:
         sys.exit(f"The target is {TARGET_PER_SECOND:,} a second.")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 20_000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000)

@@ -1,9 +1,11 @@
 """The command line. Each command imports what it needs when it runs, so that all of them start quickly."""
 
+import io
 import json
 import logging
 import math
 import sqlite3
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -222,6 +224,8 @@ def _queue(folder: Path) -> Iterator[Queue]:
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a card's file names need not be UTF-8
     try:
         yield
     except BrokenPipeError:

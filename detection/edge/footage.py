@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from detection.edge.errors import EdgeError
 from detection.edge.items import Item, State
 from detection.edge.settling import NO_ROW
-from detection.inference.recording import Mark, Recording, Stretch, counts_by_row
+from detection.inference.recording import Mark, Recording, Stretch, counts_by_row, most_shown
 from detection.media.labels import RowLabel
 
 
@@ -25,14 +25,12 @@ def items_of(whole: Item, recording: Recording, stretches: list[Stretch]) -> lis
     """`whole` stands for the recording from its first second, and lends the items everything that they share."""
     items = []
     for label, counts in counts_by_row(stretches).items():
-        first = next(stretch for stretch in stretches if stretch.label == label)
-        items.append(
-            replace(_part(whole, first), counts=counts, block=label.block, row=label.row, label_farm=label.farm)
-        )
+        part = _part(whole, [stretch for stretch in stretches if stretch.label == label])
+        items.append(replace(part, counts=counts, block=label.block, row=label.row, label_farm=label.farm))
     for stretch in stretches:
         if stretch.label is None and any(stretch.counts.values()):
             footage = {"recording": recording.to_json(), "start": stretch.start, "end": stretch.end}
-            items.append(replace(_part(whole, stretch), block=None, row=None, reason=NO_ROW, footage=footage))
+            items.append(replace(_part(whole, [stretch]), block=None, row=None, reason=NO_ROW, footage=footage))
     return items
 
 
@@ -48,13 +46,15 @@ def split_item(item: Item, marks: list[Mark]) -> list[Item]:
     return items_of(whole, recording, stretches)
 
 
-def _part(whole: Item, stretch: Stretch) -> Item:
+def _part(whole: Item, stretches: list[Stretch]) -> Item:
+    stretch = stretches[0]
     return replace(
         whole,
         id=str(uuid.uuid5(uuid.UUID(whole.id), f"{stretch.start:.3f}")),
         source=f"{whole.source} [{_clock(stretch.start)} to {_clock(stretch.end)}]",
         captured_at=_later(whole.captured_at, stretch.start),
         counts=stretch.counts,
+        most_shown=most_shown(each.views for each in stretches),
         state=State.NEW,
         reason="",
         footage=None,

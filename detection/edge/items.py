@@ -31,6 +31,7 @@ class Item:
     # The fields of a clock.Reading, while `captured_at` rests on the device's clock.
     clock: dict[str, Any] | None = None
     whole_row: bool = False
+    most_shown: float = 0  # bushes or metres that a video's footage can hold
     label_farm: str = ""
     # Footage without a row keeps its timeline, so that marks can split it later.
     footage: dict[str, Any] | None = field(default=None, repr=False)
@@ -42,9 +43,8 @@ class Item:
 
     def describe(self) -> str:
         place = f"{self.block or '?'}/{self.row or '?'}"
-        time = (self.captured_at or "no time")[:16].replace("T", " ") + " UTC" * str(self.captured_at).endswith(
-            "+00:00"
-        )
+        moment = self.captured_at or "no time"
+        time = moment[:16].replace("T", " ") + (" UTC" if moment.endswith("+00:00") else "")
         line = f"{self.id[:8]}  {place}  {time}  {describe_counts(self.counts)}  {self.source}"
         return f"{line}\n          {self.reason}" if self.reason else line
 

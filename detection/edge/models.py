@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from detection.edge.errors import EdgeError, Outage
 from detection.edge.queue import Queue
-from detection.inference.manifest import MAX_MODEL_BYTES, STARTER, ModelError, load_manifest
+from detection.inference.manifest import MAX_MODEL_BYTES, STARTER, Manifest, ModelError, load_manifest
 
 if TYPE_CHECKING:
     from detection.edge.site import Site
@@ -58,4 +58,9 @@ def update_model(queue: Queue, site: "Site") -> bool:
 
 
 def model_name(queue: Queue) -> str:
-    return load_manifest(current_model(queue)).name
+    return set_up_name(load_manifest(current_model(queue)))
+
+
+def set_up_name(manifest: Manifest) -> str:
+    """Retrained weights under an old name see another share of the crop. Leaves room in the API's 100 characters."""
+    return f"{manifest.name[:80]} {manifest.sha256[:8]}"

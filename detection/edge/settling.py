@@ -1,5 +1,6 @@
 """Fixes an item's time and coverage once, before it is first sent. After that a change would read as a conflict."""
 
+import logging
 import re
 import unicodedata
 from dataclasses import dataclass, replace
@@ -10,6 +11,8 @@ from zoneinfo import ZoneInfo
 from detection.edge.clock import TOLERANCE_SECONDS, Reading
 from detection.edge.items import Item, State
 from detection.edge.queue import Queue
+
+log = logging.getLogger(__name__)
 
 NO_ROW = "It has no block and row. Give them with `resend --block --row`, or with `split` for footage of several rows."
 NO_TIME = "The file does not say when it was taken. Give the time with `resend --captured-at`."
@@ -23,7 +26,8 @@ UNKNOWN_ROW = "The farm has no such block and row. Add it on the site, or correc
 
 class Row(NamedTuple):
     name: str
-    plants: int
+    plants: int | None
+    length_m: float | None
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Farm:
 
     def find(self, block: str, row: str) -> Row | None:
         """Folders are often named "Row 03" for row 3."""
-        bare = re.sub(r"^(row[\s_-]*)?0*(?=\d)", "", row.strip(), flags=re.IGNORECASE)
+        bare = re.sub(r"^((row|hilera|fila|surco|r)[\s._#-]*)?0*(?=\d)", "", row.strip(), flags=re.IGNORECASE)
         return self.rows.get(row_key(block, row)) or self.rows.get(row_key(block, bare))
 
 
@@ -75,7 +79,15 @@ def settle(item: Item, farm: Farm, booted_at: float | None) -> Item:
     if item.label_farm and item.label_farm != farm.id:
         return replace(item, reason=OTHER_FARM)
     if row := farm.find(item.block, item.row):
-        item = replace(item, row=row.name, bushes=row.plants if item.whole_row else item.bushes)
+        item = replace(_covering(item, row) if item.whole_row else item, row=row.name)
     elif item.whole_row:  # any other item goes, and the site is the judge of its row
         return replace(item, reason=UNKNOWN_ROW)
     return replace(item, state=State.READY, reason="", footage=None)
+
+
+def _covering(item: Item, row: Row) -> Item:
+    if (row.plants or row.length_m or 0) > item.most_shown:
+        advice = "Use --video-bushes for footage of part of a row."
+        log.warning("%s is too short to be the whole row, so it gives ripeness only. %s", item.source, advice)
+        return item
+    return replace(item, bushes=row.plants) if row.plants else replace(item, metres=row.length_m)

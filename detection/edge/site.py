@@ -1,6 +1,7 @@
 """The site's device API, as seen over a poor connection."""
 
 import ipaddress
+import json
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from detection.edge.errors import EdgeError, Outage, Refusal
 from detection.edge.settling import Farm, Row, row_key
 
 TIMEOUT = httpx.Timeout(30, connect=10)
+JSON = {"Content-Type": "application/json"}
 MAX_RETRY_AFTER_SECONDS = 3600
 LOCAL_NETWORKS = tuple(
     ipaddress.ip_network(network)
@@ -65,7 +67,7 @@ class Site:
         with self._request("GET", "blocks") as response:
             reply = response.json()
             rows = {
-                row_key(block["name"], row["name"]): Row(row["name"], row["plants"])
+                row_key(block["name"], row["name"]): Row(row["name"], row["plants"], row["length_m"])
                 for block in reply["blocks"]
                 for row in block["rows"]
             }
@@ -75,7 +77,9 @@ class Site:
     def send(self, observations: list[dict[str, Any]], *, backlog: int, model: str) -> list[tuple[str, str]]:
         """A status and a reason for each observation."""
         device = {"backlog": backlog, "model": model, "clock": datetime.now(UTC).isoformat()}
-        with self._request("POST", "observations", json={"observations": observations, "device": device}) as response:
+        # In ASCII: httpx's own encoding fails the whole batch on one folder name that is not UTF-8.
+        body = json.dumps({"observations": observations, "device": device})
+        with self._request("POST", "observations", content=body, headers=JSON) as response:
             results = {result["id"]: result for result in response.json()["results"]}
             return [(results[sent["id"]]["status"], results[sent["id"]].get("reason") or "") for sent in observations]
 

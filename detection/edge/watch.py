@@ -17,10 +17,11 @@ from detection.edge.errors import EdgeError
 from detection.edge.files import CHAPTER_QUIET_SECONDS, QUIET_SECONDS, Arrivals, signature
 from detection.edge.footage import items_of
 from detection.edge.items import Item, State
-from detection.edge.models import current_model
+from detection.edge.models import current_model, set_up_name
 from detection.edge.queue import Queue
 from detection.edge.settling import NO_ROW
 from detection.inference.detector import Detector
+from detection.inference.manifest import ModelError
 from detection.inference.recording import Mark
 from detection.inference.walk import count_recording
 from detection.media import quality
@@ -122,6 +123,9 @@ class Watcher:
                 items, picture = self._count(fresh, place)
         except MediaError as error:
             failure = error.reason
+        except ModelError:
+            self.queue.note("attempt", None)  # no fault of this file's
+            raise
         except OSError as error:
             failure = f"The file cannot be read: {error.strerror}."
         with self.queue.transaction():
@@ -166,7 +170,7 @@ class Watcher:
         detector = self.detector
         berries = detector.detect(photo)
         self._note_provider(detector)
-        item = replace(blank, counts=berries.counts(), model=detector.manifest.name, position=photo.position)
+        item = replace(blank, counts=berries.counts(), model=set_up_name(detector.manifest), position=photo.position)
         item = replace(item, bushes=self.post.bushes, metres=self.post.metres)
         if flags := quality.assess(photo, berries):
             item = replace(item, state=State.FLAGGED, reason=" ".join(flag.reason for flag in flags))
@@ -182,7 +186,7 @@ class Watcher:
         whole = replace(
             blank,
             # A video finds other berries than a photo does, so the site has to see it as another set-up.
-            model=f"{detector.manifest.name[:90]} (video)",
+            model=f"{set_up_name(detector.manifest)} (video)",
             position=chapters[0].position,
             bushes=post.video_bushes,
             metres=post.video_metres,

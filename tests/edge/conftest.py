@@ -15,6 +15,8 @@ from detection.inference.manifest import STARTER
 from detection.media.annotate import to_jpeg
 from detection.painter import paint_bush
 
+ROWS = {"3": {"plants": 12, "length_m": 10}, "4": {"plants": None, "length_m": 9}, "5": {"plants": 120, "length_m": 99}}
+
 
 @pytest.fixture(scope="session")
 def bushes():
@@ -87,7 +89,7 @@ class StandIn:
             return self.faults.pop(0)
         reply = {"server_time": datetime.now(UTC).isoformat()}
         if path == "blocks":
-            blocks = [{"name": "North", "rows": [{"name": name, "plants": 120} for name in "34"]}]
+            blocks = [{"name": "North", "rows": [{"name": name, **size} for name, size in ROWS.items()]}]
             reply |= {"farm_id": 1, "timezone": "America/Los_Angeles", "blocks": blocks}
         elif path == "model":
             reply |= {"sha256": self.manifest["sha256"], "size": len(self.model), "manifest": self.manifest}
@@ -101,7 +103,7 @@ class StandIn:
         return 200, {"Content-Type": "application/json"}, json.dumps(reply).encode()
 
     def store(self, item):
-        if item["row"] not in ("3", "4"):
+        if item["row"] not in ROWS:
             return {"status": "rejected", "reason": f"North has no row {item['row']}."}
         if item["id"] in self.stored:
             return {"status": "duplicate" if self.stored[item["id"]] == item else "conflict", "reason": "Known id."}

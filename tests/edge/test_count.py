@@ -71,6 +71,12 @@ def test_a_recording_s_chapters_count_like_the_scene_and_split_at_marks(edge, tm
     assert [(stretch["start"], stretch["row"]) for stretch in video["stretches"]] == [(0, None), (0.35, "3")]
 
 
+def test_a_video_may_be_larger_than_any_photo(edge, tmp_path, monkeypatch):
+    monkeypatch.setattr("detection.media.photos.MAX_FILE_BYTES", 100)
+    clip = write_clip(tmp_path / "a.mp4", [paint_bush(1, width=160, height=120, berries=3, berry_px=30)[0]] * 3)
+    assert [line["frames"] for line in lines(edge("count", clip, "--json"))] == [3]
+
+
 def test_counting_a_photo_loads_nothing_it_does_not_need(bushes, tmp_path):
     (tmp_path / "a.jpg").write_bytes(bushes[0])
     command = [sys.executable, "-X", "importtime", "-m", "detection.edge", "count", tmp_path / "a.jpg"]

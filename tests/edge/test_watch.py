@@ -35,7 +35,7 @@ def inbox(tmp_path):
 def film(inbox, monkeypatch):
     """Films a scene of dots, and has the agent count it with the detector that is exact on them."""
     detector = DotDetector()
-    detector.manifest, detector.provider = SimpleNamespace(name="dots", min_score=0.4), "none"
+    detector.manifest, detector.provider = SimpleNamespace(name="dots", sha256="d" * 64, min_score=0.4), "none"
     monkeypatch.setattr(watch, "Detector", lambda model: detector)
     return lambda name, scene: write_clip(
         inbox(name), pan(scene, WIDTH, range(0, scene.shape[1] - WIDTH + 1, 60), shake=1)
@@ -100,6 +100,23 @@ def test_a_file_that_kills_the_agent_is_passed_over(edge, inbox, bushes, monkeyp
     assert "stopped three times" in edge("status").stdout
 
 
+def test_a_missing_model_is_not_held_against_the_files(edge, inbox, bushes, queue, tmp_path):
+    inbox("North/3/a.jpg", bushes[0])
+    for _ in range(4):
+        assert "gone.json" in edge("watch", inbox.folder, "--once", "--model", tmp_path / "gone.onnx").stderr
+    assert edge("watch", inbox.folder, "--once").exit_code == 0
+    assert queue.count(State.NEW) == 1
+
+
+def test_a_folder_name_that_is_not_utf8_holds_up_nothing_else(edge, site, inbox, bushes):
+    inbox(os.fsdecode(b"North/3\xf1/a.jpg"), bushes[0])
+    inbox("North/4/b.jpg", bushes[1])
+    assert edge("watch", inbox.folder, "--once").exit_code == 0
+    edge("sync", "--patience", "0")
+    assert [sent["row"] for sent in site.stored.values()] == ["4"]
+    assert "Waiting for you: 1" in edge("status").stdout
+
+
 def test_doubtful_photos_wait_for_a_person(edge, site, inbox, bushes):
     inbox("North/3/night.jpg", to_jpeg(np.asarray(Image.open(io.BytesIO(bushes[0]))) // 8))
     inbox("loose.jpg", bushes[1])
@@ -128,12 +145,14 @@ def test_a_camera_s_shot_is_queued_and_its_nights_are_not(edge, bushes, queue, t
     assert queue.count(*State) == 1
 
 
-def test_a_video_in_a_row_s_folder_covers_the_whole_row(edge, site, inbox, film):
-    film("north/Row 03/walk.mp4", SCENE)
+@pytest.mark.parametrize(("row", "coverage"), [("3", {"bushes": 12}), ("4", {"metres": 9}), ("5", {})])
+def test_a_video_in_a_row_s_folder_is_the_whole_row_if_it_is_long_enough(edge, site, inbox, film, row, coverage):
+    film(f"north/Row 0{row}/walk.mp4", SCENE)
     edge("watch", inbox.folder, "--once", "--bushes", "1")
     edge("sync")
     (sent,) = site.stored.values()
-    assert (sent["row"], sent["bushes"], sent["counts"], sent["model"]) == ("3", 120, BERRIES.counts(), "dots (video)")
+    assert (sent["row"], sent["counts"], sent["model"]) == (row, BERRIES.counts(), "dots dddddddd (video)")
+    assert {name: sent[name] for name in ("bushes", "metres") if name in sent} == coverage
 
 
 def test_a_recording_that_lacks_a_chapter_is_not_taken_for_the_whole_row(edge, site, inbox, film):

@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import OperationalError
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from ninja import NinjaAPI, errors
 
 from detection.inference.manifest import STARTER, load_manifest
@@ -23,6 +24,7 @@ from webapp.farms.models import Row
 from webapp.farms.validation import in_words
 from webapp.outages import RETRY_AFTER_S
 from webapp.surveys.jobs import active_detector
+from webapp.surveys.reasons import explain
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +44,7 @@ api = NinjaAPI(
 def observations(request: ApiRequest, batch: schemas.Batch) -> dict[str, Any]:
     """Each item is stored once however often it is sent, so after a time-out or a 5xx send the same batch again."""
     if len(batch.observations) > schemas.MAX_ITEMS:
-        raise Refused(413, f"A batch may have at most {schemas.MAX_ITEMS:,} observations.")
+        raise Refused(413, _("A batch may have at most %(limit)d observations.") % {"limit": schemas.MAX_ITEMS})
     sync.note_status(request.auth, batch.device, timezone.now())
     results = sync.receive(request.auth, batch.observations)
     return {"server_time": timezone.now(), "results": results}
@@ -59,13 +61,13 @@ def picture(request: ApiRequest, observation_id: UUID) -> dict[str, str]:
     """The body is the bytes of a JPEG, PNG, HEIC, WebP or TIFF file. The site keeps it and does not count it again."""
     observation = observations_of(request.auth).filter(external_id=str(observation_id)).first()
     if observation is None:
-        raise Refused(404, "This device has stored no observation with that id.")
+        raise Refused(404, _("This device has stored no observation with that id."))
     try:
         outcome = attach_picture(observation, request)
     except MediaError as error:
-        raise Refused(422, error.reason) from None
+        raise Refused(422, explain(error.code)) from None
     if outcome is Outcome.CONFLICT:
-        raise Refused(409, "The observation already has another picture.")
+        raise Refused(409, _("The observation already has another picture."))
     return {"status": outcome.value}
 
 
@@ -116,7 +118,7 @@ def refused(request: HttpRequest, error: Any) -> HttpResponse:
 
 @api.exception_handler(errors.AuthenticationError)
 def unknown_token(request: HttpRequest, error: Any) -> HttpResponse:
-    detail = "The token is missing, wrong or revoked. Send it as “Authorization: Bearer TOKEN”."
+    detail = _("The token is missing, wrong or revoked. Send it as “Authorization: Bearer TOKEN”.")
     return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
 
 
@@ -134,4 +136,4 @@ def unknown_name(request: HttpRequest, error: Any) -> HttpResponse:
 @api.exception_handler(OSError)
 def outage(request: HttpRequest, error: Any) -> HttpResponse:
     logger.error("An API request met an outage: %s", error)
-    return refused(request, Refused(503, "The database or storage is not available. Try again.", RETRY_AFTER_S))
+    return refused(request, Refused(503, _("The database or storage is not available. Try again."), RETRY_AFTER_S))

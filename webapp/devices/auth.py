@@ -2,6 +2,7 @@
 
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from ninja.security import HttpBearer
 
 from webapp.devices.models import Device
@@ -33,13 +34,14 @@ class Token(HttpBearer):
         if device is None:
             return None
         if not admit(device, now):
-            raise Refused(429, f"A token may make {MAX_REQUESTS_PER_MINUTE} requests a minute.", 60 - now.second)
+            detail = _("A token may make %(limit)d requests a minute.") % {"limit": MAX_REQUESTS_PER_MINUTE}
+            raise Refused(429, detail, 60 - now.second)
         if self.read_only is not None and device.read_only != self.read_only:
             # A device lives in a field and may be stolen, so its token does not open the farm's figures.
-            raise Refused(403, "This needs a read-only token." if self.read_only else "This token is read-only.")
+            raise Refused(403, _("This needs a read-only token.") if self.read_only else _("This token is read-only."))
         length = request.META.get("CONTENT_LENGTH", "")
         if length and int(length) > self.max_bytes:
-            raise Refused(413, f"The body may be at most {self.max_bytes // MIB} MiB.")
+            raise Refused(413, _("The body may be at most %(limit)d MiB.") % {"limit": self.max_bytes // MIB})
         return device
 
 
