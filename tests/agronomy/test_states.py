@@ -91,6 +91,12 @@ def test_a_clean_season_is_recovered():
     assert width(during.season_kg) < 1.3
 
 
+def test_later_picks_have_date_ranges_that_widen_even_for_a_punctual_crew():
+    third, *_, last = forecast(picked_twice(), day(9)).picks
+    assert (third.day.p10, third.day.p50, third.day.p90) == (day(13), day(14), day(15))
+    assert (last.day.p90 - last.day.p10).days > 2
+
+
 def test_an_expectation_is_planned_as_given_until_colour_takes_over():
     early = forecast(block(expectation=Expectation(day(12), 4000)), day(-90))
     assert abs((early.next_pick.day.p50 - day(12)).days) <= 1

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import logging
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -108,6 +109,19 @@ def test_a_key_goes_to_the_customer_host_and_is_kept_but_never_shown(service, pa
         assert "s3cret" not in page(**answers).text
         fetch_due()
     assert [(each["path"], each["key"]) for each in service.asked] == [*[("/customer", "s3cret")] * 2, ("/free", None)]
+
+
+@pytest.mark.parametrize("reply", [None, refusal(401, "The key s3cret is invalid."), (None, "")])
+def test_a_key_is_in_no_log_or_error(service, page, caplog, reply):
+    caplog.set_level(logging.DEBUG)
+    caplog.set_level(logging.DEBUG, "httpx")
+    service.reply = reply
+    mistakes = page(api_key="s3cret", latitude=95).text + page(api_key="s3cret é").text
+    page(api_key="s3cret")
+    fetch_due()
+    assert service.asked[0]["key"] == "s3cret"
+    assert "/customer" in caplog.text or "No weather" in caplog.text
+    assert "s3cret" not in mistakes + page.read() + caplog.text
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 
 LEVELS = (0.1, 0.5, 0.9)
-END_DAY_SHARE = 0.5  # of its own draws must lie between P10 and P90 for a day to end a range
+END_DAY_SHARE = 0.65  # of its own draws must lie between P10 and P90 for a day to end a range
 Z90 = 1.2816  # standard deviations from P50 to P90
 
 

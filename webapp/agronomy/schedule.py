@@ -13,7 +13,8 @@ from webapp.agronomy.results import ComingPick, PickDraws, Window
 from webapp.agronomy.rules import Method
 from webapp.agronomy.season import Season
 
-COMING_PASS_SD = 0.1  # log SD of a pass about the curve: the crew's thoroughness and the week's weather
+COMING_PASS_SD = 0.05  # log SD of a pass about the curve, on a known day: the crew's thoroughness
+LEAST_SLIP_DAYS = 1.0  # SD; rain or a short crew can move any pass, however punctual the last ones were
 MOST_PICKS = 30
 STILL_TO_COME_SHARE = 0.08  # of the crop; with this much unripe, a thin week is a pause and not the end
 WINDOW_REACH_DAYS = 7
@@ -74,7 +75,7 @@ def _slip_days(season: Season) -> float:
         for before, after in pairwise(season.passes[-6:])
         if after.number == before.number + 1 and not edits.moved_to(after.number)
     ]
-    return float(np.sqrt(np.square(slips).sum() / (len(slips) + 1)))
+    return max(float(np.sqrt(np.square(slips).sum() / (len(slips) + 1))), LEAST_SLIP_DAYS)
 
 
 def schedule(season: Season, bushes: Bushes, rng: np.random.Generator) -> list[Slot]:

@@ -116,7 +116,7 @@ def headline(forecast: Forecast | None, farm: Farm) -> str:
         return gettext("Harvest finished: %(weight)s picked") % {"weight": weight_unit(farm).text(forecast.picked_kg)}
     return {
         Status.NO_DATA: gettext("No date yet"),
-        Status.GREEN: gettext("No colour, so no date yet"),
+        Status.GREEN: gettext("Not enough colour for a date yet"),
         Status.ROLLING: gettext("No pick in the next two weeks"),
         Status.FINISHED: gettext("Nothing left to pick this season"),
     }.get(forecast.status, gettext("No pick in sight"))
