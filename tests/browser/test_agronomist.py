@@ -42,7 +42,7 @@ def test_an_agronomist_reviews_imports_and_exports(live_server, visit, member, f
 
     touch(60, 60)
     press("Semi-ripe")
-    touch(220, 60)
+    touch(250 if width == 390 else 220, 60)  # a finger may land beside it
     press("Remove")
     press("Add")
     page.locator("[data-restage=ripe]").click()

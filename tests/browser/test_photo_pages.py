@@ -33,6 +33,7 @@ def test_a_phone_on_plain_http_shoots_retries_and_dates(visit, live_server, team
     assert page.evaluate("[isSecureContext, typeof crypto.randomUUID]") == [False, "undefined"]
     expect(page.get_by_text("Take a photo")).to_be_visible()
 
+    began = farm.today()
     scout.expect_error("ERR_FAILED")
     page.route("**/upload/file/", lambda route: route.abort(), times=3)
     page.get_by_label("Take a photo").set_input_files(chosen(0, taken=None))
@@ -46,7 +47,28 @@ def test_a_phone_on_plain_http_shoots_retries_and_dates(visit, live_server, team
     page.get_by_role("button", name="Use this date").click()
     expect(page.locator("#upload-files")).to_contain_text("North, row 3 · 2 Jul 2026")
     filed = farm.photos.order_by("pk").values_list("row__name", "day")
-    assert list(filed) == [("2", farm.today()), ("3", dt.date(2026, 7, 2))]
+    assert list(filed) in [[("2", day), ("3", dt.date(2026, 7, 2))] for day in (began, farm.today())]
+    assert page.evaluate("import('/static/js/outbox.js').then((outbox) => outbox.waiting())") == []
+
+
+def test_a_photo_taken_on_the_upload_page_outlives_its_tab(visit, live_server, teammate, farm, rows):
+    layout.update_farm(farm, photo_bushes=1)
+    scout = visit(live_server.url, width=390, user=teammate)
+    scout.expect_error("net::ERR_")
+    context, url = scout.page.context, reverse("surveys:upload", args=[farm.pk], query={"row": rows[1].pk})
+    page = scout.open(url)
+    page.get_by_text("Is the camera's date wrong?").click()
+    page.get_by_label("Date taken").fill("2026-07-02")
+    context.set_offline(True)
+    page.get_by_label("Take a photo").set_input_files(chosen(0, taken=None))
+    expect(page.get_by_text("The connection was lost.")).to_be_visible()
+    page.close()
+    context.set_offline(False)
+    scout.page = context.new_page()
+    with scout.page.expect_response("**/upload/file/"):
+        scout.open(reverse("surveys:photos", args=[farm.pk]))
+    photo = farm.photos.get()
+    assert (photo.row, photo.time_known, photo.original.read()) == (rows[1], True, chosen(0, taken=None)["buffer"])
 
 
 def test_more_than_a_hundred_dropped_files_all_get_an_answer(visit, live_server, owner, farm):

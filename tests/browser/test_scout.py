@@ -2,6 +2,8 @@
 
 import datetime as dt
 import io
+import os
+import time
 
 import pytest
 from django.urls import reverse
@@ -19,6 +21,8 @@ NAME = "<a href=/x>x</a>"
 
 @pytest.fixture
 def long_block(farm):
+    """On a farm where it is about noon, so that "today" lasts through the test."""
+    layout.update_farm(farm, timezone=f"Etc/GMT{timezone.now().hour - 12:+d}")
     block = layout.create_block(farm=farm, name=NAME)
     layout.add_rows(block=block, first=1, last=18, plants=100)
     return block
@@ -112,7 +116,8 @@ def test_what_is_taken_without_signal_goes_up_once_after_a_closed_tab_and_a_new_
     visitor.check()
 
     def lose_the_answer(route):
-        route.fetch(url=route.request.url.replace(visitors.HOST, "127.0.0.1"), headers=route.request.all_headers())
+        url = route.request.url.replace(visitor.origin, live_server.url)  # only the browser knows the mapped name
+        assert route.fetch(url=url, headers=route.request.all_headers() | {"origin": live_server.url}).ok
         route.abort()
 
     context.clear_cookies(name="sessionid")
@@ -136,6 +141,23 @@ def test_what_is_taken_without_signal_goes_up_once_after_a_closed_tab_and_a_new_
     assert sorted(farm.photos.values_list("row__name", "captured_at")) == [("7", yesterday), ("8", yesterday)]
     assert list(farm.observations.values_list("row__name", "captured_at")) == [("8", yesterday)]
     assert farm.photos.get(row__name="7").original.read() == bush(0)
+
+
+def test_a_file_from_before_the_button_is_not_todays_and_close_ups_stay_close_ups(
+    live_server, visit, teammate, farm, long_block, tmp_path
+):
+    downloaded = tmp_path / "from a colleague.jpg"
+    downloaded.write_bytes(bush(0))
+    os.utime(downloaded, [time.time() - 60] * 2)
+    visitor = visit(live_server.url, user=teammate)
+    page = visitor.open(label(long_block, "7"))
+    page.locator("#walk-shows summary").click()
+    page.get_by_label("Each photo shows").select_option("unknown")
+    visitor.open(label(long_block, "8"))
+    expect(page.locator("#walk-shown")).to_contain_text("Close-ups")
+    page.get_by_label("Take a photo").set_input_files(downloaded)
+    expect(page.get_by_text("That photo carries no date")).to_be_visible()
+    assert farm.photos.values_list("row__name", "day", "bushes").get() == ("8", None, None)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import datetime as dt
 
 import pytest
+from pytest_django.asserts import assertContains
 
 from webapp.farms import layout
 from webapp.farms.picks import log_pick
@@ -31,7 +32,8 @@ def test_the_heat_map_keeps_missing_apart_from_zero_and_sources_apart(pages, blo
 def test_many_survey_days_become_weeks_that_show_their_last_survey(pages, rows, count):
     for number in range(28):
         count(rows[0], str(dt.date(2026, 6, 1) + dt.timedelta(number)), number)
-    assert list(pages.figure("heat_map_chart").data[0].z[0]) == [6, 13, 20, 27]
+    count(rows[0], "2026-07-06", 40)
+    assert list(pages.figure("heat_map_chart").data[0].z[0]) == [6, 13, 20, 27, None, 40]
 
 
 @pytest.mark.parametrize("view", ["heat_map", "heat_map_chart", "map", "map_chart", "compare", "compare_chart"])
@@ -68,6 +70,21 @@ def test_picks_add_up_and_are_divided_only_by_plants_that_are_known(pages, farm,
         log_pick(block=place, day=dt.date(2026, 7, day), kg=kg)
     assert [line["kg"] for line in pages.csv("compare_chart", measure="picked", cultivars="duke")] == ["360", "1540"]
     assert pages.figure("compare_chart", measure="per_plant", cultivars="duke").data[0].y == (1, 1.5)
+
+
+def test_area_follows_from_rows_and_spacing_and_is_shown_in_the_farms_unit(pages, farm, block, rows):
+    layout.update_farm(farm, weight_unit="lb", area_unit="ac")
+    layout.update_block(block, row_spacing_m=2.5)
+    layout.add_rows(block=block, first=4, last=4, plants=140)
+    log_pick(block=block, day=dt.date(2026, 7, 1), kg=1000)
+    assert pages.csv("table", "blocks")[0]["area_ha"] == ""
+    layout.update_block(block, plant_spacing_m=0.8)  # 3 rows of 96 m and one of 112 m
+    assert pages.csv("table", "blocks")[0]["area_ha"] == "0.1"
+    assertContains(pages.get("block", block.pk), "4 rows · 500 plants · 0.25\xa0ac")
+    asked = {"measure": "per_area", "blocks": block.pk}
+    figure = pages.figure("compare_chart", **asked)
+    assert (figure.data[0].y, figure.layout.yaxis.ticksuffix) == ((8921.79,), " lb/ac")
+    assert pages.csv("compare_chart", **asked)[0]["kg_per_ha"] == "10000"
 
 
 def test_the_map_colours_a_row_by_its_newest_survey_and_forgets_old_ones(pages, rows, count):

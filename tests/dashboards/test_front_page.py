@@ -33,7 +33,11 @@ def test_the_week_runs_to_sunday_and_says_what_it_cannot_weigh(pages, farm, bloc
     assert [due.block.name for due in week.due] == ["Unweighed", "North"]
     assert [block.name for block in week.opening] == ["Monday"]
     assert week.headline == "Pick about 2,000\xa0kg this week"
-    assert week.details == ["Likely 1,600–2,400.", "Plus 1 block of unknown weight."]
+    assert week.details == [
+        "Likely 1,600–2,400\xa0kg.",
+        "Plus 1 block of unknown weight.",
+        "The busiest day needs about 9 pickers.",
+    ]
 
 
 def test_a_pass_under_way_comes_first_and_a_quiet_week_names_the_next_pick(pages, block):

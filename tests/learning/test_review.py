@@ -56,6 +56,22 @@ def test_two_people_saving_at_once_lose_nothing(farm, owner, member, add_photo, 
     assert RowDay.objects.get().ripe == 3
 
 
+def test_a_save_repeated_after_a_lost_answer_blames_nobody_else(farm, owner, add_photo, scripted, count_photos):
+    photo, client = add_photo(), signed_in(owner)
+    count_photos()
+    seen = client.get(reverse("surveys:review", args=[farm.pk, photo.pk])).context["review"]["seen"]
+    for _sent_again in range(2):
+        save(client, photo, seen=seen, berries=[*seen, berry(200, "ripe")])
+    assert list(photo.reviews.values_list("added", "merged")) == [(0, False), (1, False)]
+    assert RowDay.objects.get().ripe == 4
+
+
+def test_saving_a_photo_that_does_not_count_says_so(farm, owner, add_photo, scripted, count_photos):
+    photo, client = add_photo(row=None), signed_in(owner)
+    count_photos()
+    assert "is not in the totals" in client.get(save(client, photo, seen=[], berries=[]).json()["url"]).text
+
+
 def test_saving_leads_through_the_queue_from_the_least_certain(farm, owner, add_photo, scripted, count_photos):
     sure, empty, unsure, dark = (add_photo(seed) for seed in range(4))
     scripted.answers = [berries(4, score=0.9), berries(), berries(4, score=0.4), berries()]

@@ -14,7 +14,7 @@ from detection.training.dataset import read_split
 from webapp.surveys import reviews, training_set
 from webapp.surveys.models import Photo
 
-BOX = [40, 300, 100, 360]  # in the upright picture of 240 × 400
+BOX = [40, 300, 100, 360]  # in the upright picture of 240 by 400
 
 
 @pytest.fixture

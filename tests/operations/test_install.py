@@ -70,6 +70,8 @@ def test_the_server_runs_its_main_job_from_a_wheel(tmp_path, elsewhere):
         page = browser.get(elsewhere.setup_link)
         assert "/static/css/base.css" in page.text
         assert browser.get("/static/css/base.css").status_code == 200
+        in_spanish = browser.get(elsewhere.setup_link, headers={"Accept-Language": "es"})
+        assert "bienvenida" in in_spanish.text
     assert elsewhere.stop() == 0
 
 
@@ -77,7 +79,8 @@ def test_the_base_install_from_a_git_url_counts_without_django_or_pytorch(tmp_pa
     if not (ROOT / ".git").exists():
         missing("this is not a git checkout")
     wheel = build(f"git+{ROOT.as_uri()}", tmp_path)
-    assert {"webapp/templates/base.html", "webapp/static/css/base.css"} <= set(zipfile.ZipFile(wheel).namelist())
+    shipped = {"webapp/templates/base.html", "webapp/static/css/base.css", "webapp/locale/es/LC_MESSAGES/django.mo"}
+    assert shipped <= set(zipfile.ZipFile(wheel).namelist())
     assert not {"django", "torch"} & set(install(wheel, tmp_path / "venv", []))
     assert json.loads(elsewhere.run("count", "a.jpg", "--json", program="bluecast-edge").stdout)["width"] == 480
     assert "[server]" in elsewhere.run("serve", check=False).stderr

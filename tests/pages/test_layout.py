@@ -1,9 +1,11 @@
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 from pytest_django.asserts import assertContains
 
 from webapp.farms import layout
 from webapp.farms.models import Farm
+from webapp.surveys.models import Observation
 
 BLOCK = {"name": "South", "habit": "deciduous", "first": 1, "last": 40, "plants": 120}
 
@@ -58,6 +60,16 @@ def test_deleting_says_what_goes_and_needs_the_name(as_owner, farm, block, rows,
     assertContains(as_owner.post(url, {"name": doomed.name.lower()}, follow=True), "was deleted")
     assert not type(doomed).objects.exists()
     assert not farm.photos.exists()
+
+
+def test_a_farm_is_deleted_without_loading_its_counts(farm, block, rows, monkeypatch):
+    """A large farm's would fill the memory, and pass SQLite's limit on a statement's variables."""
+    farm.observations.create(
+        block=block, row=rows[0], day=farm.today(), captured_at=timezone.now(), immature=1, semi_ripe=0, ripe=0
+    )
+    monkeypatch.setattr(Observation, "from_db", lambda *_loaded: pytest.fail("A count was loaded."))
+    layout.delete_farm(farm)
+    assert not Observation.objects.exists()
 
 
 def test_settings_are_saved(as_owner, farm):

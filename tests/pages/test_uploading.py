@@ -26,7 +26,7 @@ def test_the_same_file_counts_once_and_coverage_is_asked_once(send, as_owner, fa
     assert answers[0]["reason"] == "North, row 2 · 1 Jul 2026"
     assert farm.photos.get().bushes == 2
     form = as_owner.get(reverse("surveys:upload", args=[farm.pk])).context["form"]
-    assert (form["shows"].value(), form["amount"].value()) == ("bushes", "2")
+    assert [form[name].value() for name in ("block", "shows", "amount")] == [str(block.pk), "bushes", "2"]
 
 
 def test_feet_of_row_are_stored_as_metres(send, farm):
@@ -74,6 +74,8 @@ def test_a_place_must_be_this_farms_and_the_row_its_blocks(send, farm, rows, oth
         ("Monday/hilera_1/a.jpg", "North/2", "North/1"),
         ("3/a.jpg", "North/", "North/3"),
         ("3/a.jpg", "North/2", "North/2"),
+        ("Row 3/a.jpg", "North/2", "North/3"),
+        ("Row 99/a.jpg", "North/2", "North/"),
         ("Monday/Row 99/a.jpg", "North/2", "North/"),
         ("Monday/Row 3/100APPLE/a.jpg", "North/", "North/3"),
         ("DCIM/100APPLE/a.jpg", "North/2", "North/2"),
@@ -119,11 +121,15 @@ def test_office_uploads_are_grouped_by_time_and_camera(as_owner, farm, block, ro
     assert (groups(), groups(show="rowless"), rows[0].photos.count()) == ([[2], [3]], [[4]], 2)
 
 
-def test_changing_several_photos_leaves_what_was_not_asked(as_owner, farm, rows, add_photo):
+def test_changing_several_photos_leaves_what_was_not_asked(as_owner, farm, block, rows, add_photo):
     ids = [add_photo(seed, row=rows[seed], bushes=2).pk for seed in (0, 1)]
-    as_owner.post(reverse("surveys:change", args=[farm.pk]), {"photos": ids, "date": "2026-06-30", "amount": 1})
+    url = reverse("surveys:change", args=[farm.pk])
+    as_owner.post(url, {"photos": ids, "block": block.pk, "date": "2026-06-30", "amount": 1})
     expected = {(row.pk, dt.date(2026, 6, 30), 2) for row in rows[:2]}
     assert set(farm.photos.values_list("row", "day", "bushes")) == expected
+    south = layout.create_block(farm=farm, name="South")
+    as_owner.post(url, {"photos": ids, "block": south.pk})
+    assert set(farm.photos.values_list("block", "row")) == {(south.pk, None)}
 
 
 def test_flagged_and_failed_photos_say_why_and_can_be_put_right(as_owner, farm, rows, add_photo, count_photos):

@@ -17,6 +17,12 @@ from webapp.surveys.observations import log_hand_count
 from webapp.surveys.sampling import PHOTOS_PER_ROW, Candidate, propose
 
 
+@pytest.fixture(autouse=True)
+def at_noon(monkeypatch):
+    """The walk is about today, which must not end in mid-test."""
+    monkeypatch.setattr(timezone, "now", lambda: dt.datetime(2026, 7, 20, 19, tzinfo=dt.UTC))
+
+
 @pytest.fixture
 def as_scout(client, teammate):
     client.force_login(teammate)
@@ -56,7 +62,8 @@ def test_a_hand_count_sent_twice_is_stored_once_with_the_time_it_was_made(as_sco
     for ticket in "aab":
         assert as_scout.post(url, sent | {"ticket": ticket * 32}).json() == {"state": "stored"}
     assert list(farm.observations.values_list("captured_at", "created_by", "ripe")) == [(made, teammate.pk, 11)] * 2
-    for wrong in ({"ripe": -1}, {"taken_at": "1970-01-01T00:00Z"}, {"row": 10**6}, {"block": "", "row": ""}):
+    clocks = {"taken_at": "1970-01-01T00:00Z"}, {"taken_at": "0001-01-01T00:00Z"}, {"taken_at": "2026-07-21T08:00Z"}
+    for wrong in ({"ripe": -1}, {"row": 10**6}, {"block": "", "row": ""}, *clocks):
         assert as_scout.post(url, sent | {"ticket": "c" * 32} | wrong).json()["state"] == "refused"
     assert farm.observations.count() == 2
 

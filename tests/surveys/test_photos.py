@@ -44,6 +44,12 @@ def test_a_photo_is_dated_by_the_person_the_camera_or_the_page_and_never_by_the_
     assert (photo.day and photo.day.isoformat()) == (filed and filed[:10])
 
 
+def test_a_clock_that_is_some_hours_ahead_files_nothing_under_tomorrow(add_photo, farm, monkeypatch):
+    monkeypatch.setattr("django.utils.timezone.now", lambda: farm.noon(DAY))
+    tomorrow = farm.noon(DAY) + dt.timedelta(hours=13)
+    assert add_photo(file=jpeg(taken="2026:07:02 01:00:00"), fallback_time=tomorrow).day is None
+
+
 def test_the_same_file_twice_counts_once_and_two_files_of_one_name_twice(add_photo, rows, count_photos, media):
     assert add_photo(0) == add_photo(0, name="copy.jpg", row=rows[1]) != add_photo(1)
     count_photos()

@@ -154,13 +154,13 @@ def _of_photos(farms: Sequence[Farm]) -> Iterator[tuple[int, Concern]]:
     photos = Photo.objects.filter(farm__in=farms)
     failures = Analysis.objects.filter(farm__in=farms, state=Analysis.State.FAILED)
     for farm_id, count in _counted(failures.filter(photo__analysis=F("pk"))):
-        text = ngettext("%(count)d photo could not be analysed.", "%(count)d photos could not be analysed.", count)
+        text = ngettext("%(count)s photo could not be analysed.", "%(count)s photos could not be analysed.", count)
         step = Step(_("See why"), _url("surveys:photos", farm_id, status="failed"))
         yield farm_id, Concern("photos_failed", Urgency.MEDIUM, "error", text % {"count": count}, [step])
     for farm_id, count in _counted(photos.filter(galleries.UNSORTED)):
         text = ngettext(
-            "%(count)d photo needs a block or a date before it counts.",
-            "%(count)d photos need a block or a date before they count.",
+            "%(count)s photo needs a block or a date before it counts.",
+            "%(count)s photos need a block or a date before they count.",
             count,
         )
         step = Step(_("Sort photos"), _url("surveys:sort", farm_id), Ability.SURVEY)
@@ -168,8 +168,8 @@ def _of_photos(farms: Sequence[Farm]) -> Iterator[tuple[int, Concern]]:
     recent = timezone.now() - galleries.RETAKE_WITHIN
     for farm_id, count in _counted(photos.filter(galleries.FLAGGED, uploaded_at__gt=recent)):
         text = ngettext(
-            "%(count)d recent photo is too dark, blurred or distant to count.",
-            "%(count)d recent photos are too dark, blurred or distant to count.",
+            "%(count)s recent photo is too dark, blurred or distant to count.",
+            "%(count)s recent photos are too dark, blurred or distant to count.",
             count,
         )
         step = Step(_("See what to retake"), _url("surveys:photos", farm_id, status="flagged"))
@@ -180,8 +180,8 @@ def _of_videos(farms: Sequence[Farm]) -> Iterator[tuple[int, Concern]]:
     videos = listing.unsettled(listing.with_lacks(Video.objects.filter(farm__in=farms)))
     for farm_id, count in Counter(videos.values_list("farm", flat=True)).items():
         text = ngettext(
-            "%(count)d video has footage that does not count yet.",
-            "%(count)d videos have footage that does not count yet.",
+            "%(count)s video has footage that does not count yet.",
+            "%(count)s videos have footage that does not count yet.",
             count,
         )
         step = Step(_("See what is missing"), _url("surveys:videos", farm_id, unsettled=1))

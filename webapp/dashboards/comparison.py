@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from django import forms
-from django.db.models import Count, Max, Min, Sum
+from django.db.models import Max, Min, Sum
 from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -18,16 +18,21 @@ from webapp.agronomy.season import STALE_DAYS
 from webapp.dashboards.charts import Chart, short
 from webapp.dashboards.lens import Measure, readings, sources_of
 from webapp.dashboards.plan_charts import CULTIVAR_COLOURS
-from webapp.dashboards.selectors import Season
+from webapp.dashboards.selectors import Season, sizes_of
 from webapp.dashboards.week import monday_of
-from webapp.farms.models import Block, Farm, Row
+from webapp.farms.models import Block, Farm
 from webapp.farms.names import name_key
-from webapp.farms.units import weight_unit
+from webapp.farms.units import weight_unit, yield_unit
 from webapp.surveys.models import BlockDay, Source
 
-PICKED, PER_PLANT = "picked", "per_plant"
-MEASURES = {**dict(Measure.choices), PICKED: _("Picked so far"), PER_PLANT: _("Picked so far, per plant")}
-COLUMN = {Measure.RIPE: "ripe_pct", Measure.LOAD: "berries_per_bush", PICKED: "kg", PER_PLANT: "kg_per_plant"}
+PICKED, PER_PLANT, PER_AREA = "picked", "per_plant", "per_area"
+MEASURES = {
+    **dict(Measure.choices),
+    PICKED: _("Picked so far"),
+    PER_PLANT: _("Picked so far, per plant"),
+    PER_AREA: _("Picked so far, by area"),
+}
+COLUMN = dict(zip(MEASURES, ["ripe_pct", "berries_per_bush", "kg", "kg_per_plant", "kg_per_ha"], strict=True))
 DASHES = ("solid", "dash", "dot", "dashdot")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star")
 MOST_GROUPS, MOST_SEASONS, FIRST_SHOWN = len(CULTIVAR_COLOURS), len(DASHES), 4
@@ -86,7 +91,7 @@ class ComparisonForm(forms.Form):
 
     @property
     def weighed(self) -> bool:
-        return self.measure in (PICKED, PER_PLANT)
+        return self.measure in (PICKED, PER_PLANT, PER_AREA)
 
 
 def _most_to_show(spans: dict[int, list[dt.date]]) -> list[int]:
@@ -107,7 +112,7 @@ def _season_names(blocks: Sequence[Block], spans: dict[int, list[dt.date]]) -> d
 
 def comparison(form: ComparisonForm) -> Chart:
     series = _weights(form) if form.weighed else _surveys(form)
-    unit = weight_unit(form.farm)
+    unit = yield_unit(form.farm) if form.measure == PER_AREA else weight_unit(form.farm)
     traces = []
     for (index, year), points in series.items():
         name = form.groups[index].name
@@ -193,12 +198,12 @@ def _weekly_mean(blocks: list[Points]) -> Points:
 def _weights(form: ComparisonForm) -> dict[tuple[int, int], Points]:
     scope = _scope(form)
     records = list(form.farm.picks.filter(**scope).order_by().values_list("block", "day").annotate(total=Sum("kg")))
-    plants = {}
-    if form.measure == PER_PLANT:
-        sizes = Row.objects.filter(block__in=scope["block__in"]).order_by().values_list("block")
-        sizes = sizes.annotate(total=Sum("plants"), rows=Count("*"), counted=Count("plants"))
-        plants = {block_id: total for block_id, total, rows, counted in sizes if total and rows == counted}
-        records = [record for record in records if record[0] in plants]
+    sizes = {}
+    if form.measure != PICKED:
+        for block_id, size in sizes_of(scope["block__in"]).items():
+            if amount := size.plants if form.measure == PER_PLANT else size.hectares:
+                sizes[block_id] = amount
+        records = [record for record in records if record[0] in sizes]
     picked = {block.pk: block for group in form.groups for block in group.blocks}
     in_season = {(block_id, picked[block_id].season_start(day).year) for block_id, day, _kg in records}
     series = {}
@@ -207,6 +212,6 @@ def _weights(form: ComparisonForm) -> dict[tuple[int, int], Points]:
         for day, kg in sorted(point for part in parts for point in part):
             daily[day] += kg
         giving = (block.pk for block in form.groups[index].blocks if (block.pk, year) in in_season)
-        divisor = sum(plants[block_id] for block_id in giving) if plants else 1
+        divisor = sum(sizes[block_id] for block_id in giving) if sizes else 1
         series[index, year] = [(day, kg / divisor) for day, kg in zip(daily, accumulate(daily.values()), strict=True)]
     return series

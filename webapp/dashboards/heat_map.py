@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from webapp.dashboards.charts import Chart, plain, short
 from webapp.dashboards.lens import Lens, Measure, readings
-from webapp.dashboards.week import monday_of
+from webapp.dashboards.week import WEEK, monday_of
 from webapp.farms.models import Block, Farm
 from webapp.farms.units import number_text
 from webapp.forecasts.wording import day_text
@@ -25,7 +25,6 @@ SCALES = {
 RIPE_STOPS = [0.0, 10.0, 25.0, 40.0, 60.0]  # per cent, fixed so that a colour means the same in every block
 FIXED_KEY = {"y": 1, "itemclick": False, "itemdoubleclick": False}
 MOST_DAYS = 24  # with more survey days than this, the columns are weeks
-MOST_NUMBERED_COLUMNS = 16
 LINE_PX, MARGINS_PX, TALLEST_PX = 26, 100, 2400
 NO_ROW = 0
 COLUMNS = ["date", "block", "row", "source", "samples", "ripe_pct", "berries_per_bush"]
@@ -57,7 +56,7 @@ def heat_map(farm: Farm, blocks: Sequence[Block], lens: Lens) -> Chart:
     column_of = {day: monday_of(day) if weekly else day for day in days}
     # Of a week's surveys the last stands: a mean of one before and one after a pick describes no day at all.
     cells = {(reading.place, column_of[reading.day]): value for reading, value in known}
-    columns = sorted(set(column_of.values()))
+    columns = _mondays(days[0], days[-1]) if weekly else days
     sampled = {place for place, _column in cells}
     places = [place for place in names if place in sampled or not lens.block]
     labels = [names[place] or _("Not known") for place in places]
@@ -73,7 +72,7 @@ def heat_map(farm: Farm, blocks: Sequence[Block], lens: Lens) -> Chart:
         "customdata": [[_link(farm, lens, place)] * len(columns) for place in places],
         "hovertemplate": f"%{{text}}<br>{lens.measure.label}: %{{z:,.0f}}{suffix}<extra></extra>",
         "hoverongaps": False,
-        "texttemplate": "%{z:.0f}" if len(columns) <= MOST_NUMBERED_COLUMNS else "",
+        "texttemplate": "%{z:.0f}",
         "colorscale": [[stop / stops[-1], colour] for stop, colour in scale.items()],
         "zmin": 0,
         "zmax": stops[-1],
@@ -81,16 +80,21 @@ def heat_map(farm: Farm, blocks: Sequence[Block], lens: Lens) -> Chart:
         "ygap": 2,
         "showscale": False,
     }
-    every = 1 + len(columns) // (MOST_NUMBERED_COLUMNS + 1)
     layout = {
+        "meta": {"columns": len(columns)},  # js/chart.js keeps as many dates and figures as the width allows
         "legend": FIXED_KEY,
         "height": min(MARGINS_PX + LINE_PX * len(places), TALLEST_PX),
-        "xaxis": _axis(range(0, len(columns), every), [day_text(day, short=True) for day in columns[::every]])
+        "xaxis": _axis([day_text(day, short=True) for day in columns])
         | {"range": [-0.5, len(columns) - 0.5], "title": {"text": _("Week beginning") if weekly else ""}},
-        "yaxis": _axis(range(len(places)), [short(label) for label in labels])
+        "yaxis": _axis([short(label) for label in labels])
         | {"range": [len(places) - 0.5, -0.5], "title": {"text": _("Row") if lens.block else ""}},
     }
     return Chart(name, [trace, *_key(scale, suffix)], COLUMNS, lines, layout)
+
+
+def _mondays(first: dt.date, last: dt.date) -> list[dt.date]:
+    """Of every week, so that one without a survey shows as a gap."""
+    return [monday_of(first) + index * WEEK for index in range((last - monday_of(first)).days // 7 + 1)]
 
 
 def round_number(least: float) -> float:
@@ -111,8 +115,8 @@ def _column_names(columns: Sequence[dt.date], weekly: bool) -> list[str]:
     return [_("week of %(day)s") % {"day": day_text(day)} if weekly else day_text(day) for day in columns]
 
 
-def _axis(ticks: range, labels: list[str]) -> dict[str, Any]:
-    return {"tickvals": list(ticks), "ticktext": labels, "showgrid": False, "showline": False, "ticks": ""}
+def _axis(labels: list[str]) -> dict[str, Any]:
+    return {"tickvals": list(range(len(labels))), "ticktext": labels, "showgrid": False, "showline": False, "ticks": ""}
 
 
 def _link(farm: Farm, lens: Lens, place: int) -> dict[str, str]:

@@ -40,7 +40,6 @@ LINKS = [
         Link("surveys:photos", _("Photos"), "photo", tab=6),
         Link("surveys:review_queue", _("Review"), "review", Ability.REVIEW),
         Link("surveys:videos", _("Videos"), "video"),
-        # Compare, Map
     ],
     [
         Link("reports:imports", _("Import"), "upload", Ability.IMPORT),

@@ -1,15 +1,19 @@
 """What the farm, block and row pages read, each in a fixed number of queries."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import Count, F, FloatField, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 
 from webapp.farms.models import Block, Farm, Row
 from webapp.surveys.models import BlockDay, RowDay, Source
+
+M2_PER_HECTARE = 10_000
 
 
 @dataclass(frozen=True)
@@ -56,14 +60,34 @@ def select(block: Block, totals: QuerySet[BlockDay] | QuerySet[RowDay], asked: M
     return Selection(season, source, seasons, sources)
 
 
-def blocks_with_latest(farm: Farm) -> list[tuple[Block, dict[str, Any], BlockDay | None]]:
-    """Each block, its numbers of rows and plants, and its newest survey."""
+class Size(NamedTuple):
+    """A sum over only some of a block's rows would pass for the whole, so it is None."""
+
+    rows: int = 0
+    plants: int | None = None
+    hectares: float | None = None
+
+
+def sizes_of(blocks: Iterable[Block]) -> defaultdict[int, Size]:
+    """The planted area is each row's length, or else its plants at the block's spacing, times the row spacing."""
+    length_m = Coalesce("length_m", F("plants") * F("block__plant_spacing_m"), output_field=FloatField())
+    area_m2 = length_m * F("block__row_spacing_m")
+    by_block = Row.objects.filter(block__in=blocks).order_by().values_list("block")
+    sums = by_block.annotate(
+        rows=Count("*"), counted=Count("plants"), total=Sum("plants"), measured=Count(area_m2), m2=Sum(area_m2)
+    )
+    sizes = defaultdict[int, Size](Size)
+    for pk, rows, counted, plants, measured, m2 in sums:
+        sizes[pk] = Size(rows, plants if counted == rows else None, m2 / M2_PER_HECTARE if measured == rows else None)
+    return sizes
+
+
+def blocks_with_latest(farm: Farm) -> list[tuple[Block, Size, BlockDay | None]]:
     newest = BlockDay.objects.filter(block=OuterRef("pk")).order_by("-day", "-samples").values("pk")[:1]
     blocks = list(farm.blocks.defer("geometry").annotate(latest=Subquery(newest)))
     surveys = BlockDay.objects.in_bulk([block.latest for block in blocks if block.latest])
-    rows = Row.objects.filter(block__farm=farm).order_by().values("block")
-    sizes = {size["block"]: dict(size) for size in rows.annotate(rows=Count("pk"), total=Sum("plants"))}
-    return [(block, sizes.get(block.pk, {"rows": 0}), surveys.get(block.latest)) for block in blocks]
+    sizes = sizes_of(blocks)
+    return [(block, sizes[block.pk], surveys.get(block.latest)) for block in blocks]
 
 
 def rows_with_latest(block: Block, selection: Selection) -> list[tuple[Row, RowDay | None]]:

@@ -35,7 +35,7 @@ def blocks(farm: Farm, scope: Scope) -> Iterator[Line]:
         share, said = latest.ripe_share if latest else None, forecasts.get(block.pk)
         pick = said.next_pick if said else None
         yield (
-            *(block.name, block.cultivar, size["rows"], size.get("total")),
+            *(block.name, block.cultivar, size.rows, size.plants, size.hectares and round(size.hectares, 4)),
             *((latest.day, latest.source) if latest else (None, None)),
             None if share is None else round(100 * share, 1),
             *((said.as_of, said.status.value, round(said.picked_kg, 1)) if said else (None, None, None)),
@@ -109,8 +109,8 @@ def imports(farm: Farm, scope: Scope) -> Iterator[Line]:
 TABLES = {
     "blocks": Table(
         [
-            *("block", "cultivar", "rows", "plants", "last_survey", "source", "ripe_pct", "as_of", "status"),
-            *("picked_kg", *ranged("next_pick", "next_pick_kg", "season_kg")),
+            *("block", "cultivar", "rows", "plants", "area_ha", "last_survey", "source", "ripe_pct"),
+            *("as_of", "status", "picked_kg", *ranged("next_pick", "next_pick_kg", "season_kg")),
         ],
         blocks,
     ),

@@ -1,6 +1,7 @@
 """What to pick this week, as the front page, the report and the weekly mail all say it."""
 
 import datetime as dt
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,7 +54,7 @@ class ThisWeek:
 
     @cached_property
     def due(self) -> list[Due]:
-        return sorted(self._due(), key=lambda due: due.pick.day.p50 if due.pick else dt.date.min)
+        return sorted(self._due(), key=lambda due: due.pick.window.opens.p50 if due.pick else dt.date.min)
 
     def _due(self) -> Iterator[Due]:
         for each in self.forecasts:
@@ -87,6 +88,11 @@ class ThisWeek:
     def over_capacity(self) -> list[WorkDay]:
         return [day for day in self.plan.days_over_capacity if self.today <= day.day <= self.sunday + WEEK]
 
+    @property
+    def _most_pickers(self) -> int:
+        days = (day for day in self.plan.days if self.today <= day.day <= self.sunday)
+        return math.ceil(max((day.pickers.p50 for day in days), default=0))
+
     @cached_property
     def picked_kg(self) -> float | None:
         kg: float | None = self.farm.picks.filter(day__gte=self.monday).aggregate(kg=Sum("kg"))["kg"]
@@ -114,16 +120,24 @@ class ThisWeek:
 
     @property
     def details(self) -> list[str]:
-        said = []
+        said, unit = [], weight_unit(self.farm)
         if self._kg:
-            said.append(_("Likely %(range)s.") % {"range": wording.kg_span(self._kg, self.farm)})
+            said.append(
+                _("Likely %(range)s.")
+                % {"range": f"{wording.kg_span(self._kg, self.farm)}\N{NO-BREAK SPACE}{unit.symbol}"}
+            )
             if count := len({due.block for due in self.due if due.pick and not due.kg}):
                 text = ngettext(
                     "Plus %(count)d block of unknown weight.", "Plus %(count)d blocks of unknown weight.", count
                 )
                 said.append(text % {"count": count})
+        if self._kg and (count := self._most_pickers):
+            text = ngettext(
+                "The busiest day needs about %(count)d picker.", "The busiest day needs about %(count)d pickers.", count
+            )
+            said.append(text % {"count": count})
         if self.picked_kg:
-            said.append(_("Picked since Monday: %(weight)s.") % {"weight": weight_unit(self.farm).text(self.picked_kg)})
+            said.append(_("Picked since Monday: %(weight)s.") % {"weight": unit.text(self.picked_kg)})
         if self.later and not self.due:
             block, pick = self.later[0]
             words = {"block": block.name, "days": wording.window_text(pick.window)}

@@ -15,7 +15,7 @@ from webapp.forecasts import wording
 from webapp.reports.exports.forecast import figures, ranged
 
 WEEKS_BACK, WEEKS_DRAWN = 3, 12
-HEIGHT_PX = 250
+HEIGHT_PX = 220
 
 
 def weeks_chart(week: ThisWeek) -> Chart:

@@ -1,4 +1,4 @@
-"""Creating and changing farms, blocks and rows."""
+"""Creating, changing and deleting farms, blocks and rows."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -151,3 +151,21 @@ def delete_row(row: Row) -> None:
     except RestrictedError:
         message = _("Row %(name)s has surveys or picks. Move or remove them first, or set its plants to 0.")
         raise ValidationError(message % {"name": row.name}) from None
+
+
+@transaction.atomic
+def delete_block(block: Block) -> None:
+    lock_farm(block.farm_id)
+    # In one statement. A cascade would load each to check its row, and a picture's file must still be found by it.
+    block.observations.filter(picture="").delete()
+    block.picks.all().delete()
+    block.delete()
+
+
+@transaction.atomic
+def delete_farm(farm: Farm) -> None:
+    """Block by block, so that memory follows the largest block and not the farm."""
+    lock_farm(farm.pk)
+    for block in farm.blocks.defer("geometry"):
+        delete_block(block)
+    farm.delete()

@@ -54,6 +54,11 @@ def area_unit(farm: Farm) -> Unit:
     return ACRE if farm.area_unit == Farm.Area.ACRE else Unit("ha")
 
 
+def yield_unit(farm: Farm) -> Unit:
+    weight, area = weight_unit(farm), area_unit(farm)
+    return Unit(f"{weight.symbol}/{area.symbol}", weight.size / area.size)
+
+
 def length_unit(farm: Farm) -> Unit:
     return FOOT if farm.area_unit == Farm.Area.ACRE else Unit("m")
 

@@ -17,9 +17,10 @@ def set_time(upload: Upload, when: dt.date) -> None:
     """From an exact moment, a wall-clock time, or only a day."""
     farm = upload.farm
     if isinstance(when, dt.datetime):
-        upload.time_known, upload.offset_known = True, timezone.is_aware(when)
-        moment = when if upload.offset_known else when.replace(tzinfo=farm.zone)
+        moment = when if timezone.is_aware(when) else when.replace(tzinfo=farm.zone)
         check_moment(moment)
+        check_day(farm, moment.astimezone(farm.zone).date())
+        upload.time_known, upload.offset_known = True, timezone.is_aware(when)
     else:
         check_day(farm, when)
         upload.time_known, moment = False, farm.noon(when)
@@ -33,4 +34,5 @@ def date_from(upload: Upload, taken_at: dt.datetime | None, day: dt.date | None,
     if day and day != upload.day:
         set_time(upload, day)
     elif fallback and not upload.day:
-        set_time(upload, fallback)
+        with suppress(ValidationError):  # a phone's wrong clock costs the date, not the photo
+            set_time(upload, fallback)

@@ -3,28 +3,28 @@
 from pathlib import PurePosixPath
 
 from webapp.farms.models import Block, Farm, Row
-from webapp.farms.names import name_key
+from webapp.farms.names import name_key, tidy
 from webapp.farms.places import row_in_folder_name
 
 
 def place_by_folders(farm: Farm, path: str, block: Block | None, row: Row | None) -> tuple[Block | None, Row | None]:
     """The chosen block and row, made more exact by a path such as "North/Row 03/IMG_1.jpg".
 
-    A subfolder outranks the choice, since one choice cannot fit them all. The outermost folder only fills a gap:
-    it is as likely to be named after a day.
+    A subfolder outranks the choice, since one choice cannot fit them all. An outermost folder with a bare number only
+    fills a gap: it is as likely to be named after a day.
     """
     for depth, folder in enumerate(PurePosixPath(path).parent.parts):
-        inner = depth > 0
-        named_row = _row(block, folder) if block and (inner or row is None) else None
+        outranks = depth > 0 or row_in_folder_name(folder) != tidy(folder)
+        named_row = _row(block, folder) if block and (outranks or row is None) else None
         named_block = farm.blocks.filter(key=name_key(folder)).first()
-        if named_block and named_block == block and not inner:
+        if named_block and named_block == block and not outranks:
             continue
         # A number may name both a block and a row; with the block known, it is the row.
         if named_row:
             row = named_row
         elif named_block and named_block != block and not (block and folder.isdecimal()):
             block, row = named_block, None
-        elif inner and row_in_folder_name(folder).isdecimal():
+        elif outranks and row_in_folder_name(folder).isdecimal():
             row = None  # a row that the block lacks is left to be sorted, not filed under another
     return block, row
 

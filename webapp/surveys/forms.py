@@ -81,6 +81,7 @@ class ChangeForm(PhotoForm):
         fields: dict[str, Any] = self.fields
         fields["photos"].queryset = farm.photos.all()
         fields["block"].empty_label = gettext("No change")
+        fields["row"].widget.choices[0] = ("", gettext("No change"))
         fields["shows"].required = False
         fields["shows"].choices = [("", gettext("No change")), *fields["shows"].choices[1:]]
 

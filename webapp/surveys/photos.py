@@ -3,7 +3,6 @@
 import datetime as dt
 import hashlib
 import io
-import threading
 import uuid
 from collections.abc import Iterable
 from typing import IO, NamedTuple
@@ -30,7 +29,6 @@ from webapp.surveys.observations import remove_observations
 from webapp.surveys.reasons import explain
 
 SUFFIXES = {"JPEG": "jpg", "HEIF": "heic"}
-DECODERS = threading.BoundedSemaphore(2)  # a large photo takes several hundred MB, and the site has many threads
 
 
 class Accepted(NamedTuple):

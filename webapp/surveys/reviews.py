@@ -34,7 +34,7 @@ def save_review(*, photo: Photo, berries: Any, author: User, seen: Any = None) -
         earlier = latest_correction(fresh) or fresh.analysis
         current = [_checked(berry, fresh) for berry in berries_of(fresh)]
         merged = False
-        if started_from is not None and fresh.reviewed_at and current != started_from:
+        if started_from is not None and fresh.reviewed_at and current not in (started_from, corrected):
             corrected, merged = merge(seen=started_from, mine=corrected, theirs=current), True
         review = Review.objects.create(
             photo=fresh,

@@ -9,6 +9,7 @@ from django.db.models.functions import TruncDate
 
 from webapp.farms.models import Farm
 from webapp.surveys.models import Observation, Photo, Video
+from webapp.surveys.observations import content_digest
 from webapp.surveys.totals import recompute
 
 
@@ -16,6 +17,9 @@ def follow_zone(farm: Farm, old_zone: ZoneInfo, **_signal: Any) -> None:
     """An exact moment may now fall on another day. A time read off a wall clock keeps its day and its reading."""
     places = Observation.objects.filter(farm=farm).values_list("block", "day").distinct()
     before = set(places)
+    # A sheet's line is known by its content, which holds its moment. It must be known when the sheet comes again.
+    timed = Observation.objects.filter(farm=farm, batch__isnull=False, time_known=True, offset_known=False)
+    as_imported = {seen.pk for seen in timed.iterator() if seen.digest == content_digest(seen)}
     for model in (Photo, Video, Observation):
         table: Any = model.objects
         dated = table.filter(farm=farm, captured_at__isnull=False)
@@ -26,4 +30,8 @@ def follow_zone(farm: Farm, old_zone: ZoneInfo, **_signal: Any) -> None:
             reading: dt.datetime = thing.captured_at.astimezone(old_zone)
             thing.captured_at = reading.replace(tzinfo=farm.zone)
         table.bulk_update(moved, ["captured_at"], batch_size=200)
+    renewed = [
+        Observation(pk=seen.pk, digest=content_digest(seen)) for seen in timed.iterator() if seen.pk in as_imported
+    ]
+    Observation.objects.bulk_update(renewed, ["digest"], batch_size=200)
     recompute(before | set(places.all()))

@@ -22,7 +22,7 @@ def create_sample_farm(owner: User, timezone: str = "UTC") -> Farm:
     block = layout.create_block(farm=farm, name=_("Sample block"), plant_spacing_m=0.9, row_spacing_m=3)
     for number, row in enumerate(layout.add_rows(block=block, first=1, last=3, plants=120), start=1):
         for days_ago, shares in SURVEYS.items():
-            pixels, _berries = paint_bush(100 * number + days_ago, shares=shares)
+            pixels, _berries = paint_bush(100 * number + days_ago, width=960, height=720, berries=45, shares=shares)
             file = io.BytesIO()
             Image.fromarray(pixels).save(file, "JPEG", quality=90)
             day = farm.today() - dt.timedelta(days_ago)

@@ -1,23 +1,29 @@
-"""Row-day and block-day totals, always worked out afresh from the observations."""
+"""Row-day and block-day totals, always worked out afresh from the observations.
+
+The sums go from table to table in SQL. Through the ORM they took longer than the rest of a device's batch together.
+"""
 
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
-from django.db.models import Count, Q, Sum
+from django.db import connection
 
 from detection.berries import STAGES
 from webapp.farms.layout import stamp
 from webapp.surveys.models import BlockDay, Observation, RowDay
 
 DAYS_PER_QUERY = 200
-COVERED = Q(bushes__isnull=False)
 SUMS = {
-    "samples": Count("*"),
-    "all_bushes": Sum("bushes", default=0),
-    **{f"seen_{stage}": Sum(stage) for stage in STAGES},
-    **{f"covered_{stage}": Sum(stage, filter=COVERED, default=0) for stage in STAGES},
+    "samples": "COUNT(*)",
+    "bushes": "SUM(bushes)",
+    **{stage: f"SUM({stage})" for stage in STAGES},
+    **{f"{stage}_per_bush": f"SUM({stage}) FILTER (WHERE bushes IS NOT NULL) / SUM(bushes)" for stage in STAGES},
+}
+# What each table is grouped by, and what it holds.
+TOTALS = {
+    RowDay: ("block_id, day, source, row_id", SUMS),
+    BlockDay: ("block_id, day, source", SUMS | {'"rows"': "COUNT(DISTINCT row_id)"}),
 }
 
 
@@ -33,27 +39,13 @@ def recompute(block_days: Iterable[tuple[int, dt.date]]) -> None:
 
 
 def _recompute_block(block_id: int, days: list[dt.date]) -> None:
-    here = Q(block=block_id, day__in=days)
-    lines = Observation.objects.filter(here, flag="").values("day", "source", "row").annotate(**SUMS)
-    surveys: dict[tuple[dt.date, str], list[Any]] = defaultdict(list)
-    for line in lines:
-        surveys[line["day"], line["source"]].append(line)
-    row_days, block_days = [], []
-    for (day, source), rows in surveys.items():
-        survey = {"block_id": block_id, "day": day, "source": source}
-        row_days += [RowDay(**survey, row_id=row["row"], **_totals([row])) for row in rows]
-        block_days.append(BlockDay(**survey, rows=sum(row["row"] is not None for row in rows), **_totals(rows)))
-    RowDay.objects.filter(here).delete()
-    BlockDay.objects.filter(here).delete()
-    RowDay.objects.bulk_create(row_days)
-    BlockDay.objects.bulk_create(block_days)
-
-
-def _totals(lines: list[dict[str, Any]]) -> dict[str, Any]:
-    sums = {name: sum(line[name] for line in lines) for name in SUMS}
-    bushes = sums["all_bushes"] or None
-    totals = {"samples": sums["samples"], "bushes": bushes}
-    for stage in STAGES:
-        totals[stage] = sums[f"seen_{stage}"]
-        totals[f"{stage}_per_bush"] = sums[f"covered_{stage}"] / bushes if bushes else None
-    return totals
+    here = f"block_id = %s AND day IN ({', '.join(['%s'] * len(days))})"
+    with connection.cursor() as cursor:
+        for model, (groups, sums) in TOTALS.items():
+            table = model._meta.db_table
+            cursor.execute(f"DELETE FROM {table} WHERE {here}", [block_id, *days])
+            cursor.execute(
+                f"INSERT INTO {table} ({groups}, {', '.join(sums)}) SELECT {groups}, {', '.join(sums.values())} "
+                f"FROM {Observation._meta.db_table} WHERE {here} AND flag = '' GROUP BY {groups}",
+                [block_id, *days],
+            )

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Count, Max, OuterRef, Q, Subquery
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
@@ -71,6 +72,7 @@ def state(farm: Farm) -> dict[str, Any]:
     flagged = galleries.for_tiles(photos.filter(unusable, row__isnull=False)).order_by("-pk")[:MAX_RETAKES]
     unfinished = Q(state__in=[Analysis.State.WAITING, Analysis.State.RUNNING], background=False)
     return {
+        "at": timezone.now().timestamp(),
         "day": today,
         "photos": {row: count for row, day, count in taken if row and day == today},
         "counts": dict(by_hand.values_list("row", "samples")),

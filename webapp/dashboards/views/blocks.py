@@ -1,12 +1,11 @@
 """Ripeness by block and by row."""
 
-from django.db.models import Sum
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from webapp.dashboards.charts import chart_response
 from webapp.dashboards.model_marks import marked
-from webapp.dashboards.selectors import blocks_with_latest, rows_with_latest, select
+from webapp.dashboards.selectors import blocks_with_latest, rows_with_latest, select, sizes_of
 from webapp.dashboards.stage_chart import stage_chart
 from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.models import Farm, Row
@@ -27,8 +26,7 @@ def block(request: FarmRequest, farm: Farm, block_id: int) -> HttpResponse:
     context = {
         "farm": farm,
         "farm_block": block,
-        "row_count": block.rows.count(),
-        "plant_count": block.rows.aggregate(total=Sum("plants"))["total"],
+        "size": sizes_of([block])[block.pk],
         "selection": selection,
         "progress": jobs.progress(farm),
         "troubles": galleries.troubles(block.photos.all()),

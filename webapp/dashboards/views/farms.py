@@ -23,6 +23,7 @@ from webapp.farms.views.farms import may_add_farms
 from webapp.reports.forms import ScopeForm
 from webapp.reports.writer import csv_response
 from webapp.surveys import galleries, jobs
+from webapp.surveys.models import BlockDay
 
 FARMS_PER_PAGE = 25
 
@@ -43,7 +44,13 @@ def farms(request: HttpRequest) -> HttpResponseBase:
         ]
         return csv_response(request, "farms", ["farm", "simulated", "urgency", "kind", "what"], lines)
     page = Paginator(found, FARMS_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "dashboards/farms.html", {"page": page, "may_add": may_add_farms(user)})
+    real = [each.membership.farm for each in found if not each.membership.farm.simulated]
+    context = {
+        "page": page,
+        "may_add": may_add_farms(user),
+        "at_work": BlockDay.objects.filter(block__farm__in=real).exists(),
+    }
+    return render(request, "dashboards/farms.html", context)
 
 
 @farm_view(Ability.VIEW)

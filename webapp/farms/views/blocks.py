@@ -79,7 +79,7 @@ def delete_block(request: FarmRequest, farm: Farm, block_id: int) -> HttpRespons
     block = get_object_or_404(farm.blocks, pk=block_id)
     form = ConfirmNameForm(request.POST or None, name=block.name)
     if form.is_valid():
-        block.delete()
+        layout.delete_block(block)
         messages.success(request, _("%(name)s was deleted.") % {"name": block.name})
         return redirect("dashboards:blocks", farm.pk)
     context = {"farm": farm, "farm_block": block, "form": form, "name": block.name, "lost": contents(block)}

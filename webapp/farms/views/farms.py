@@ -58,7 +58,7 @@ def contents(place: Farm | Block) -> list[tuple[str, int]]:
 def delete_farm(request: FarmRequest, farm: Farm) -> HttpResponse:
     form = ConfirmNameForm(request.POST or None, name=farm.name)
     if form.is_valid():
-        farm.delete()
+        layout.delete_farm(farm)
         messages.success(request, _("%(name)s was deleted.") % {"name": farm.name})
         return redirect("dashboards:farms")
     lost = [(_("Blocks"), farm.blocks.count()), *contents(farm), (_("Days of weather"), farm.weather.count())]

@@ -44,8 +44,8 @@ export async function waiting() {
   return [...stored, ...[...unstored.values()].map(({ item }) => item)].sort((a, b) => a.addedAt - b.addedAt);
 }
 
-/** `bytes` is an ArrayBuffer, never a File: Safari hands a stored File back empty. */
-export async function add(details, bytes) {
+/** Resolves to the item. `bytes` is an ArrayBuffer, never a File: Safari hands a stored File back empty. */
+export async function keep(details, bytes) {
   const ticket = [...crypto.getRandomValues(new Uint8Array(16))].map((n) => n.toString(16).padStart(2, "0")).join("");
   const item = { ...details, ticket, addedAt: Date.now() };
   try {
@@ -59,6 +59,11 @@ export async function add(details, bytes) {
     unstored.set(ticket, { item: { ...item, unstored: true }, bytes });
   }
   changed();
+  return item;
+}
+
+export async function add(details, bytes) {
+  await keep(details, bytes);
   send();
 }
 
@@ -148,6 +153,7 @@ export async function send() {
     if (outcome === "offline") break; // any other obstacle may be this item's or its farm's alone
   }
   busy = false;
+  changed(); // each scanned label opens another tab, which may have sent everything
   if (askedAgain) return send();
   if (obstacle) retry = setTimeout(send, RETRY_MS);
 }

@@ -102,7 +102,8 @@ const redo = () => travel(future, past, "redone");
 
 // Mouse and touch
 
-viewer.addEventListener("tap", ({ detail: { point, berry } }) => {
+viewer.addEventListener("tap", ({ detail: { point, reach } }) => {
+  const berry = viewer.berryAt(point) ?? (adding ? undefined : viewer.berryAt(point, reach));
   const onPhoto = point.x >= 0 && point.y >= 0 && point.x <= viewer.width && point.y <= viewer.height;
   crossMark.removeAttribute("d");
   cross = point;

@@ -1,12 +1,13 @@
 // Sends photos one request each, a few at a time, so that one bad file or a lost signal costs only that file.
 // The server knows a photo by its content, so sending one again is always safe.
 
+import { timeOfShot } from "./camera.js";
 import { follow } from "./live.js";
+import { drop, keep } from "./outbox.js";
 
 const AT_ONCE = 3;
 const RETRY_AFTER_MS = [1000, 4000];
 const RESEND_EVERY_MS = 30_000; // so that a restart of the site needs nobody to watch the page
-const FRESH_MS = 10 * 60_000;
 const STALLED_MS = 60_000;
 // What operating systems and cameras leave beside photos.
 const CLUTTER = /^\.|^(thumbs\.db|desktop\.ini)$|\.(aae|xmp|thm|lrv)$/i;
@@ -42,7 +43,9 @@ form.addEventListener("submit", (event) => {
   const answers = Object.fromEntries(new FormData(form));
   for (const { file, path, takenAt } of held) {
     const line = part("line").content.firstElementChild.cloneNode(true);
-    const transfer = { file, line, answers: { ...answers, path, taken_at: takenAt ?? "" }, retries: 0 };
+    // A date that was given for a camera's files is not that of a photo taken just now.
+    const transfer = { file, line, answers: { ...answers, path, ...(takenAt && { taken_at: takenAt, date: "" }) }, retries: 0 };
+    if (takenAt) transfer.copy = keepCopy(transfer);
     line.querySelector("[data-name]").textContent = takenAt ? new Date(takenAt).toLocaleTimeString() : path;
     line.querySelector("button").addEventListener("click", () => resend([transfer]));
     part("files").append(line);
@@ -57,6 +60,13 @@ form.addEventListener("submit", (event) => {
   advance();
 });
 
+/** A photo taken here is in no camera roll. Should the tab close first, the next page that opens sends this copy. */
+async function keepCopy({ file, answers }) {
+  const place = [form.elements.block, form.elements.row].map((list) => list.selectedOptions[0].text).join(" · ");
+  const details = { kind: "photos", url: form.action, farm: Number(form.dataset.farm), name: file.name || "image.jpg" };
+  return keep({ ...details, place, fields: answers }, await file.arrayBuffer());
+}
+
 function set(transfer, state, reason = "") {
   const { line } = transfer;
   transfer.state = line.dataset.state = state;
@@ -65,7 +75,7 @@ function set(transfer, state, reason = "") {
   line.querySelector("[data-reason]").textContent = reason;
   line.querySelector("progress").hidden = state !== "sending";
   line.querySelector("button").hidden = state !== "unsent";
-  if (["refused", "unsent"].includes(state)) line.parentNode.prepend(line);
+  if (["refused", "unsent", "undated"].includes(state)) line.parentNode.prepend(line);
 }
 
 function resend(again) {
@@ -121,7 +131,9 @@ function send(transfer) {
 function settle(transfer, { status, response }) {
   if (response?.state) {
     transfer.id = response.id;
-    set(transfer, response.state, response.reason);
+    // The copy may have got there first.
+    set(transfer, transfer.copy && response.state === "duplicate" ? "stored" : response.state, response.reason);
+    if (response.id) transfer.copy?.then(drop);
     if (response.url) transfer.line.querySelector("[data-name]").href = response.url;
     if (response.url) follow(part("analysis"));
   } else if (status === 413) set(transfer, "refused", text.too_large);
@@ -158,15 +170,19 @@ addEventListener("beforeunload", (event) => {
   if (held.length || inState("waiting", "sending", "pausing", "unsent").length) event.preventDefault();
 });
 
+// Out of sight, a date would go on overruling the cameras of later photos.
+part("redate").addEventListener("toggle", ({ target }) => target.open || (form.elements.date.value = ""));
+
+// The questions come first, so that a photo is never held in this page alone.
+part("camera").addEventListener("click", (event) => form.reportValidity() || event.preventDefault());
+const takenAt = timeOfShot(part("camera"));
+
 for (const input of form.querySelectorAll("input[type=file]")) {
   input.addEventListener("change", () => {
-    // A photo taken inside the page has no EXIF on an iPhone, so the page notes the time. Some browsers ignore
-    // `capture` and offer old files, which must not get today's date.
-    const isFresh = (file) => input.hasAttribute("capture") && Date.now() - file.lastModified < FRESH_MS;
     choose([...input.files].map((file) => ({
       file,
       path: file.webkitRelativePath || file.name,
-      takenAt: isFresh(file) ? new Date().toISOString() : undefined,
+      takenAt: input === part("camera") && takenAt(file),
     })));
     input.value = "";
   });

@@ -4,7 +4,8 @@
 const SVG = "http://www.w3.org/2000/svg";
 const MAX_ZOOM = 16;
 const ZOOM_STEP = 1.5;
-const TAP_SLACK_PX = 6;
+const TAP_SLACK_PX = 10;
+const FINGER_REACH_PX = 20; // a berry is often smaller than a fingertip
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -62,11 +63,11 @@ export class Viewer extends EventTarget {
     this.layer.replaceChildren(boxes);
   }
 
-  /** The berry whose box holds the point and has the nearest centre, or undefined. */
-  berryAt({ x, y }) {
+  /** The berry with the nearest centre among those whose box holds the point or is within `reach`, or undefined. */
+  berryAt({ x, y }, reach = 0) {
     const distance = ({ box }) => Math.hypot((box[0] + box[2]) / 2 - x, (box[1] + box[3]) / 2 - y);
     return this.berries
-      .filter(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3])
+      .filter(({ box }) => Math.max(box[0] - x, x - box[2], box[1] - y, y - box[3]) <= reach)
       .sort((a, b) => distance(a) - distance(b))[0];
   }
 
@@ -133,7 +134,8 @@ export class Viewer extends EventTarget {
     if (lifted && !tapped) this.#drag?.end(point);
     else this.#drag?.cancel();
     this.#drag = null;
-    if (tapped) this.dispatchEvent(new CustomEvent("tap", { detail: { point, berry: this.berryAt(point) } }));
+    const reach = event.pointerType === "touch" ? FINGER_REACH_PX / this.svg.getScreenCTM().a : 0;
+    if (tapped) this.dispatchEvent(new CustomEvent("tap", { detail: { point, reach } }));
   }
 
   #wheel(event) {

@@ -1,9 +1,9 @@
 // Walking a block. The page holds the whole farm, so every step works with no signal.
 
+import { timeOfShot } from "./camera.js";
 import { add, bytesOf, drop, outbox, replace, send, waiting } from "./outbox.js";
 
 const POLL_MS = 2500;
-const JUST_TAKEN_MS = 10 * 60_000;
 
 const page = document.getElementById("walk");
 const part = (name) => document.getElementById(`walk-${name}`);
@@ -13,7 +13,10 @@ const say = (name, values) => walk.text[name].replace(/%\((\w+)\)s/g, (_, key) =
 const farmDay = (moment) => new Intl.DateTimeFormat("sv", { timeZone: walk.zone }).format(moment);
 const allBlocksHeading = part("heading").textContent;
 
-let { state } = walk;
+// A page from the cache may know less than this phone has heard since. Each answer has the site's time.
+const HEARD = `bluecast-walk-${walk.farm}`;
+const heard = JSON.parse(localStorage.getItem(HEARD));
+let state = heard?.at > walk.state.at ? heard : walk.state;
 let block, row;
 let unsent = [];
 
@@ -200,13 +203,13 @@ part("camera").addEventListener("click", (event) => {
   form.reportValidity();
 });
 
+const takenAt = timeOfShot(part("camera"));
+
 part("camera").addEventListener("change", async ({ target }) => {
   const [file] = target.files;
   if (!file) return;
-  // An iPhone strips the time from a photo taken here. A computer offers old files, which must not get today's.
-  const takenAt = Date.now() - file.lastModified < JUST_TAKEN_MS ? new Date().toISOString() : "";
   const details = { kind: "photos", url: page.dataset.receive, name: file.name || "image.jpg" };
-  const place = filed({ ...coverage(), taken_at: takenAt }); // now: the scout may step on while the file is read
+  const place = filed({ ...coverage(), taken_at: takenAt(file) }); // now: the scout may step on while the file is read
   const tooLarge = file.size > walk.max_bytes;
   const bytes = tooLarge ? null : await file.arrayBuffer().catch(() => null);
   target.value = "";
@@ -224,7 +227,17 @@ part("count").addEventListener("submit", async (event) => {
   part("count-kept").textContent = kept;
 });
 
-part("coverage").addEventListener("change", draw);
+// The answer holds all day, though each scanned label opens the page anew.
+const COVERAGE = `bluecast-coverage-${walk.farm}`;
+const { day: answeredOn, ...answered } = JSON.parse(localStorage.getItem(COVERAGE)) ?? {};
+if (answeredOn === farmDay(Date.now())) {
+  for (const [name, value] of Object.entries(answered)) part("coverage").elements[name].value = value;
+}
+
+part("coverage").addEventListener("change", () => {
+  draw();
+  localStorage.setItem(COVERAGE, JSON.stringify({ ...coverage(), day: farmDay(Date.now()) }));
+});
 part("coverage").addEventListener("submit", (event) => event.preventDefault());
 part("row").addEventListener("change", ({ target }) => go(block, block.rows[target.selectedIndex]));
 part("before").addEventListener("click", () => go(block, block.rows[block.rows.indexOf(row) - 1]));
@@ -252,6 +265,7 @@ async function refresh() {
   draw();
   clearTimeout(poll);
   if (state.counting) poll = setTimeout(refresh, POLL_MS);
+  localStorage.setItem(HEARD, JSON.stringify(state));
 }
 
 async function readOutbox() {

@@ -12,7 +12,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from detection.berries import STAGES
-from detection.inference.recording import Mark, Recording
+from detection.inference.recording import Mark, Recording, most_shown
 from webapp.farms.entries import digest_of
 from webapp.farms.layout import lock_farm
 from webapp.farms.models import Block, Row
@@ -21,8 +21,6 @@ from webapp.surveys.models import Observation, Source, Stretch, Video
 from webapp.surveys.observations import CLOCK_LEEWAY, check_observation
 from webapp.surveys.totals import recompute
 
-# Bushes, or metres, that one picture can show with berries still large enough to count. Generous: three is usual.
-MOST_IN_VIEW = 8
 SAME_AS_VIDEO = ("farm", "time_known", "offset_known", "camera", "latitude", "longitude")
 
 
@@ -58,9 +56,8 @@ class FilmedRow:
 
     @property
     def too_short(self) -> bool:
-        """Ten bushes' berries spread over a whole row would pass for a failed crop."""
-        views = sum(stretch.views + 1 for stretch in self.stretches)
-        return self.stretches[0].whole_row and (self.row.plants or self.row.length_m or 0) > MOST_IN_VIEW * views
+        most = most_shown(stretch.views for stretch in self.stretches)
+        return self.stretches[0].whole_row and (self.row.plants or self.row.length_m or 0) > most
 
     @property
     def coverage(self) -> dict[str, float | None]:

@@ -108,7 +108,9 @@ def _change(form: ChangeForm) -> None:
         raise ValidationError(_("Choose what to change."))
     chosen = answers["photos"]
     if answers["block"]:
-        photos.move_photos(chosen.all(), block=answers["block"], row=answers["row"])
+        # Without a row, photos that are in this block already keep theirs.
+        moved = chosen.all() if answers["row"] else chosen.exclude(block=answers["block"])
+        photos.move_photos(moved, block=answers["block"], row=answers["row"])
     if answers["date"]:
         photos.redate_photos(chosen.all(), day=answers["date"])
     if answers["shows"]:

@@ -14,11 +14,11 @@ from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.form_fields import errors_into, rows_by_block
 from webapp.farms.models import Farm
 from webapp.surveys import photos, reviews
+from webapp.surveys.counting import count_stages
 from webapp.surveys.forms import UNKNOWN, PhotoForm
 from webapp.surveys.models import Photo
 
 PICTURE_CACHE_S = 24 * 3600
-STAGES = ("immature", "semi_ripe", "ripe")
 
 
 @farm_view(Ability.VIEW)
@@ -45,7 +45,7 @@ def photo(request: FarmRequest, farm: Farm, upload_id: int) -> HttpResponse:
         "form": form,
         "rows_by_block": rows_by_block(farm),
         "berries": berries,
-        "counts": {stage: sum(berry["stage"] == stage for berry in berries) for stage in STAGES},
+        "counts": count_stages(berries),
         "previous": neighbours.filter(pk__lt=photo.pk).last(),
         "next": neighbours.filter(pk__gt=photo.pk).first(),
     }

@@ -120,7 +120,12 @@ def _save(request: FarmRequest, photo: Photo) -> JsonResponse:
     if saved.merged:
         messages.info(request, _("Someone else saved this photo meanwhile. It now has their changes and yours."))
         return JsonResponse({"url": reverse("surveys:review", args=[photo.farm_id, photo.pk])})
-    messages.success(request, _("Saved. The totals follow."))
+    if request.farm.observations.filter(photo=photo, flag="").exists():
+        messages.success(request, _("Saved. The totals follow."))
+    else:
+        messages.warning(
+            request, _("Saved, but %(name)s is not in the totals. Its page says why.") % {"name": photo.name}
+        )
     return JsonResponse({"url": _next_url(request, photo)})
 
 

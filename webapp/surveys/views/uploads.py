@@ -28,6 +28,9 @@ from webapp.surveys.samples import create_sample_farm
 @farm_view(Ability.SURVEY)
 def upload(request: FarmRequest, farm: Farm) -> HttpResponse:
     place = {name: request.GET[name] for name in ("block", "row") if name in request.GET}
+    blocks = farm.blocks.values_list("pk", flat=True)[:2]
+    if len(blocks) == 1:
+        place.setdefault("block", str(blocks[0]))
     form = PhotoForm(farm=farm, bushes=farm.photo_bushes, metres=farm.photo_metres, initial=place)
     context = {"form": form, "rows_by_block": rows_by_block(farm), "text": _script_text()}
     return render(request, "surveys/upload.html", context | _analysis(farm))

@@ -20,9 +20,10 @@ from webapp.farms.access import Ability, FarmRequest, farm_view, membership_for
 from webapp.farms.form_fields import PlaceForm, errors_into
 from webapp.farms.models import MAX_COVERAGE, Farm
 from webapp.farms.places import Places
+from webapp.farms.validation import check_day
 from webapp.surveys import walks
 from webapp.surveys.forms import PhotoForm
-from webapp.surveys.observations import MAX_BERRIES, log_hand_count
+from webapp.surveys.observations import MAX_BERRIES, check_moment, log_hand_count
 from webapp.surveys.sampling import PHOTOS_PER_ROW
 
 
@@ -123,6 +124,8 @@ def count(request: FarmRequest, farm: Farm) -> JsonResponse:
         answers = dict(form.cleaned_data)
         identity = {"external_id": f"walk-{answers.pop('ticket')}", "captured_at": answers.pop("taken_at")}
         with errors_into(form):
+            check_moment(identity["captured_at"])
+            check_day(farm, identity["captured_at"].astimezone(farm.zone).date())
             log_hand_count(**answers, **identity, created_by=request.user)
             return JsonResponse({"state": "stored"})
     problems = (str(message) for errors in form.errors.values() for message in errors)

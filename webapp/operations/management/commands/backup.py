@@ -49,9 +49,7 @@ class Command(SiteCommand):
         parser.add_argument("file", type=Path, metavar="FILE", help="a new .tar file, or - for standard output")
 
     def handle(self, *, file: Path, **_options: Any) -> None:
-        if (
-            not tables.site_has_data()
-        ):  # a timer run as another user, or without the site's settings, finds an empty one
+        if not tables.site_has_data():  # as a timer finds that runs as another user, or without the settings
             raise CommandError(
                 f"There is nothing to back up in {connection.settings_dict['NAME']}. "
                 "Give this command the site's BLUECAST_DATA_DIR or DATABASE_URL."

@@ -77,8 +77,7 @@ class Command(SiteCommand):
                 connection_limit=500,
                 asyncore_use_poll=True,
                 max_request_body_size=MAX_REQUEST_BYTES,
-                recv_bytes=2
-                ** 20,  # each read waits for the interpreter, so the default 8 kB starves uploads on a busy site
+                recv_bytes=2**20,  # each read waits for the interpreter; 8 kB starves uploads on a busy site
                 url_scheme="https" if settings.HTTPS else "http",
                 ident="Bluecast",
                 **(proxy if settings.TRUSTED_PROXY else {}),
