@@ -48,9 +48,8 @@ def main() -> None:
             start = time.perf_counter()
             line, peak_kb = subprocess.check_output([sys.executable, "-c", MEASURE, *COUNT, path]).splitlines()
             seconds, berries = time.perf_counter() - start, len(json.loads(line)["berries"])
-            print(
-                f"{width * height / 1e6:3.0f} MP {suffix:4} {seconds:5.2f} s {int(peak_kb) / 1024:4.0f} MB {berries} berries"
-            )
+            megapixels, megabytes = width * height / 1e6, int(peak_kb) / 1024
+            print(f"{megapixels:3.0f} MP {suffix:4} {seconds:5.2f} s {megabytes:4.0f} MB {berries} berries")
 
 
 if __name__ == "__main__":

@@ -30,11 +30,14 @@ class Shot(NamedTuple):
     width: int = 1280
     height: int = 800
     part: str = ""  # a CSS selector, to leave out the rest of the page
+    drawn: bool = False  # of a drawn sample, whose id the view also takes; the demo farm has no photos
 
 
 SHOTS = {
     "today": Shot("dashboards:farm", height=900),
     "heat-map": Shot("dashboards:heat_map", "block={block}", width=1000, part=".chart"),
+    "scout-walk": Shot("surveys:walk", f"block={BLOCK}", width=390, height=720),
+    "agronomist-review": Shot("surveys:review", drawn=True),
     "map": Shot("dashboards:map", width=1000, part=".chart"),
 }
 
@@ -52,11 +55,24 @@ def demo_farm() -> tuple[int, int, str]:
 
     migrate()
     owner = User.objects.filter(email=EMAIL).first() or User.objects.create_user(EMAIL, name="Demo")
-    farm = farms_of(owner).first() or create_demo_farm(owner)
+    farm = farms_of(owner).order_by("pk").first() or create_demo_farm(owner)
     refresh_farm(farm)
     client = Client()
     client.force_login(owner, backend=settings.AUTHENTICATION_BACKENDS[-1])
     return farm.pk, farm.blocks.get(name=BLOCK).pk, client.cookies[settings.SESSION_COOKIE_NAME].value
+
+
+def drawn_sample() -> list[int]:
+    """The ids of the farm of drawn samples and of its newest photo, counted."""
+    from webapp.accounts.models import User
+    from webapp.surveys.models import Photo
+    from webapp.surveys.samples import create_sample_farm
+    from workers.analysis import work_through
+
+    if not Photo.objects.exists():
+        create_sample_farm(User.objects.get(email=EMAIL))
+    work_through("photo")
+    return list(Photo.objects.values_list("farm", "pk").latest("pk"))
 
 
 def take(names: list[str]) -> None:
@@ -66,6 +82,7 @@ def take(names: list[str]) -> None:
     from webapp.wsgi import application
 
     farm_id, block_id, session = demo_farm()
+    sample = drawn_sample() if any(SHOTS[name].drawn for name in names) else []
     server = create_server(application, host="127.0.0.1", port=0)
     threading.Thread(target=server.run, daemon=True).start()
     origin = f"http://127.0.0.1:{server.effective_port}"
@@ -77,7 +94,8 @@ def take(names: list[str]) -> None:
         for name in names:
             shot = SHOTS[name]
             page.set_viewport_size({"width": shot.width, "height": shot.height})
-            page.goto(f"{reverse(shot.view, args=[farm_id])}?{shot.query.format(block=block_id)}")
+            path = reverse(shot.view, args=sample if shot.drawn else [farm_id])
+            page.goto(f"{path}?{shot.query.format(block=block_id)}", wait_until="networkidle")
             for chart in page.locator("[data-chart]").all():
                 chart.locator(".main-svg").first.wait_for()
             picture = Image.open(io.BytesIO((page.locator(shot.part).first if shot.part else page).screenshot()))
