@@ -29,7 +29,7 @@ def graph_for(content: bytes, *, processor: bool) -> bytes:
     """The model to load on a processor or a GPU, once it is known to name no other file."""
     try:
         for number, entry in _fields(memoryview(content)) if processor else ():
-            if number == METADATA and (pair := dict(_fields(entry))).get(1) == INT8_KEY.encode():
+            if number == METADATA and bytes((pair := dict(_fields(entry))).get(1, b"")) == INT8_KEY.encode():
                 content = base64.b64decode(pair[2])
         _walk(memoryview(content), "model", 0)
         return content

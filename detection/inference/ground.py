@@ -43,7 +43,7 @@ class Ground:
     def unseen(self, view: View) -> Points:
         """Those of PROBES points across the view that no keyframe had."""
         probes: Points = LATTICE[0] * view.width + 1j * LATTICE[1] * view.height
-        return probes[self.looks_at(probes) == 0]
+        return np.compress(self.looks_at(probes) == 0, probes)
 
     def recognises(self, view: View) -> bool:
         """Whether a frame that should show old ground does. Turning into the next row can look like stepping back."""

@@ -83,7 +83,8 @@ def _windows(hints: Berries, width: int, height: int) -> list[tuple[int, int]]:
     hints = hints[np.argsort(-hints.scores, kind="stable")[:400]]
     corners = np.clip(hints.centres - CLOSE_LOOK_PX / 2, 0, furthest).astype(int)
     inside = (abs(hints.centres - corners[:, None] - CLOSE_LOOK_PX / 2) <= CLOSE_LOOK_PX / 2).all(2)
-    unseen, windows = hints.scores.copy(), []
+    unseen = hints.scores.copy()
+    windows: list[tuple[int, int]] = []
     while len(windows) < CLOSE_LOOKS and unseen.any():
         best = (inside @ unseen).argmax()
         windows.append((int(corners[best, 0]), int(corners[best, 1])))

@@ -79,8 +79,8 @@ class AIFI(nn.Module):
         x: Tensor = feature_map.flatten(2).transpose(1, 2)
         distances = distances_between(cell_centres(feature_map).T[None] / UNIT_CELLS)
         x = x + self.attention(self.norms[0](x), distances)
-        x = x + self.feed_forward(self.norms[1](x))
-        return x.transpose(1, 2).reshape(feature_map.shape)
+        mixed: Tensor = x + self.feed_forward(self.norms[1](x))
+        return mixed.transpose(1, 2).reshape(feature_map.shape)
 
     def fold(self) -> None:
         for at, following in enumerate((self.attention.qkv, self.feed_forward[0])):

@@ -38,8 +38,8 @@ class Folded(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         groups = pixels.reshape(1, pixels.shape[1], -1, 3 * PIXELS_PER_GROUP).permute(0, 3, 1, 2)
-        levels = self.head(self.neck(self.backbone(groups)))
-        return torch.cat([_decoded(*level, stride) for level, stride in zip(levels, STRIDES, strict=True)])
+        levels = zip(self.head(self.neck(self.backbone(groups))), STRIDES, strict=True)
+        return torch.cat([_decoded(sides, stages, stride) for (sides, stages), stride in levels])
 
 
 def _decoded(sides: Tensor, stages: Tensor, stride: int) -> Tensor:

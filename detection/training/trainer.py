@@ -135,7 +135,7 @@ class Trainer:
         with self._autocast():
             output = network(batch.images)
         loss = KINDS[self.model.design.network].loss(output, batch)
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT, error_if_nonfinite=True, foreach=True)
         self.optimiser.step(self.schedule.rate_at(progress))
         return loss.item()

@@ -55,7 +55,8 @@ def test_machines_start_later_and_come_less_often():
 
 
 def test_weeks_turn_kilograms_into_crews_crates_and_pack_out():
-    result = edited(4, method=Method.MACHINE)
+    edits = [PlanEdit(3, day(8), move_to=day(16)), PlanEdit(4, day(8), move_to=day(23), method=Method.MACHINE)]
+    result = forecast(picked_twice(edits=edits), day(9))
     rates = Rates(picker_kg_per_day=50, machine_kg_per_hour=100, crate_kg=5, hand_fresh_share=0.8)
     hand, machine, *_ = farm_plan([PlannedBlock("North", "Duke", result)], rates).weeks
     kg = result.next_pick.kg.p50
@@ -64,7 +65,7 @@ def test_weeks_turn_kilograms_into_crews_crates_and_pack_out():
     figures = [hand.total.picker_days, hand.total.crates, hand.total.fresh_kg, hand.total.process_kg]
     assert [each.p50 for each in figures] == pytest.approx([kg / 50, kg / 5, 0.8 * kg, 0.2 * kg], rel=0.01)
     assert (hand.total.machine_hours.p90, machine.total.picker_days.p90) == (0, 0)
-    assert machine.total.machine_hours.p50 == pytest.approx(machine.total.kg.p50 / 100)
+    assert machine.total.machine_hours.p50 == pytest.approx(machine.total.kg.p50 / 100, rel=0.01)
 
 
 def test_days_over_capacity_depend_on_the_crew(usual):

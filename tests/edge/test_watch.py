@@ -108,7 +108,8 @@ def test_a_missing_model_is_not_held_against_the_files(edge, inbox, bushes, queu
     assert queue.count(State.NEW) == 1
 
 
-def test_a_folder_name_that_is_not_utf8_holds_up_nothing_else(edge, site, inbox, bushes):
+def test_a_folder_name_that_is_not_utf8_holds_up_nothing_else(edge, site, inbox, bushes, caplog):
+    caplog.set_level("ERROR", "detection.edge.sync")  # pytest-xdist cannot pass on a log that holds such a name
     inbox(os.fsdecode(b"North/3\xf1/a.jpg"), bushes[0])
     inbox("North/4/b.jpg", bushes[1])
     assert edge("watch", inbox.folder, "--once").exit_code == 0

@@ -61,9 +61,9 @@ class ComparisonForm(forms.Form):
         self.farm = farm
         blocks = list(farm.blocks.defer("geometry"))
         sources = list(sources_of(BlockDay.objects.filter(block__in=blocks))) or [Source.PHOTO]
-        self.measure = asked["measure"] if asked.get("measure") in MEASURES else Measure.RIPE.value
-        self.source = next((source for source in sources if source == asked.get("source")), sources[0])
-        records = farm.picks.all() if self.weighed else BlockDay.objects.filter(block__in=blocks, source=self.source)
+        self.compared = str(asked["measure"]) if asked.get("measure") in MEASURES else Measure.RIPE.value
+        self.seen_by = next((source for source in sources if source == asked.get("source")), sources[0])
+        records = farm.picks.all() if self.weighed else BlockDay.objects.filter(block__in=blocks, source=self.seen_by)
         spans = {pk: ends for pk, *ends in records.order_by().values_list("block").annotate(a=Min("day"), z=Max("day"))}
         self.season_names = _season_names(blocks, spans)
         years = [year for year in self.season_names if str(year) in asked.getlist("seasons")]
@@ -82,7 +82,9 @@ class ComparisonForm(forms.Form):
         chosen = [group for name in groups for key, group in groups[name].items() if key in ticked[name]]
         self.groups, self.too_many = chosen[:MOST_GROUPS], len(chosen) > MOST_GROUPS or len(years) > MOST_SEASONS
 
-        super().__init__(initial={"measure": self.measure, "source": self.source.value, "seasons": self.years} | ticked)
+        super().__init__(
+            initial={"measure": self.compared, "source": self.seen_by.value, "seasons": self.years} | ticked
+        )
         fields: dict[str, Any] = self.fields
         fields["source"].choices = [(source.value, source.label) for source in sources]
         fields["seasons"].choices = list(self.season_names.items())
@@ -91,7 +93,7 @@ class ComparisonForm(forms.Form):
 
     @property
     def weighed(self) -> bool:
-        return self.measure in (PICKED, PER_PLANT, PER_AREA)
+        return self.compared in (PICKED, PER_PLANT, PER_AREA)
 
 
 def _most_to_show(spans: dict[int, list[dt.date]]) -> list[int]:
@@ -112,7 +114,7 @@ def _season_names(blocks: Sequence[Block], spans: dict[int, list[dt.date]]) -> d
 
 def comparison(form: ComparisonForm) -> Chart:
     series = _weights(form) if form.weighed else _surveys(form)
-    unit = yield_unit(form.farm) if form.measure == PER_AREA else weight_unit(form.farm)
+    unit = yield_unit(form.farm) if form.compared == PER_AREA else weight_unit(form.farm)
     traces = []
     for (index, year), points in series.items():
         name = form.groups[index].name
@@ -135,7 +137,7 @@ def comparison(form: ComparisonForm) -> Chart:
                 "cliponaxis": False,
             }
         )
-    suffix = f" {unit.symbol}" if form.weighed else "%" if form.measure == Measure.RIPE else ""
+    suffix = f" {unit.symbol}" if form.weighed else "%" if form.compared == Measure.RIPE else ""
     layout = {
         "height": 420 + 10 * len(traces),
         "showlegend": True,
@@ -143,13 +145,13 @@ def comparison(form: ComparisonForm) -> Chart:
         "xaxis": {"type": "date", "tickformat": "%-d %b", "hoverformat": "%-d %B"},
         "yaxis": {"rangemode": "tozero", "ticksuffix": suffix, "tickformat": ",~r"},
     }
-    source = None if form.weighed else form.source.value
+    source = None if form.weighed else form.seen_by.value
     lines = (
         [day, form.groups[index].kind, form.groups[index].name, form.season_names[year], source, round(value, 3)]
         for (index, year), points in series.items()
         for day, value in points
     )
-    columns = ["date", "kind", "name", "season", "source", COLUMN[form.measure]]
+    columns = ["date", "kind", "name", "season", "source", COLUMN[form.compared]]
     return Chart(f"{form.farm} comparison", traces, columns, lines, layout)
 
 
@@ -178,8 +180,8 @@ def _by_line(form: ComparisonForm, records: list[tuple[int, dt.date, float]]) ->
 
 
 def _surveys(form: ComparisonForm) -> dict[tuple[int, int], Points]:
-    seen = readings(BlockDay.objects.filter(source=form.source, **_scope(form)), "block")
-    records = [(each.place, each.day, value) for each in seen if (value := each.value(form.measure)) is not None]
+    seen = readings(BlockDay.objects.filter(source=form.seen_by, **_scope(form)), "block")
+    records = [(each.place, each.day, value) for each in seen if (value := each.value(form.compared)) is not None]
     return {line: _weekly_mean(parts) if parts[1:] else parts[0] for line, parts in _by_line(form, records).items()}
 
 
@@ -199,9 +201,9 @@ def _weights(form: ComparisonForm) -> dict[tuple[int, int], Points]:
     scope = _scope(form)
     records = list(form.farm.picks.filter(**scope).order_by().values_list("block", "day").annotate(total=Sum("kg")))
     sizes = {}
-    if form.measure != PICKED:
+    if form.compared != PICKED:
         for block_id, size in sizes_of(scope["block__in"]).items():
-            if amount := size.plants if form.measure == PER_PLANT else size.hectares:
+            if amount := size.plants if form.compared == PER_PLANT else size.hectares:
                 sizes[block_id] = amount
         records = [record for record in records if record[0] in sizes]
     picked = {block.pk: block for group in form.groups for block in group.blocks}

@@ -77,7 +77,7 @@ def row_map(farm: Farm, blocks: Sequence[Block], lens: Lens, *, schematic: bool)
     values = {row.pk: value for row in drawn if row.reading and (value := row.reading.value(lens.measure)) is not None}
     suffix = "%" if lens.measure == Measure.RIPE else ""
     edges = RIPE_EDGES if lens.measure == Measure.RIPE else _round_edges(list(values.values()))
-    classes = defaultdict(list)
+    classes: dict[int | None, list[list[Point]]] = defaultdict(list)
     for row in drawn:
         classes[bisect_right(edges, values[row.pk]) if row.pk in values else None] += drawing.shapes[row.pk]
     traces = [_area(drawing.outlines, "", "rgba(0,0,0,0)", OUTLINE)] if drawing.outlines else []
@@ -112,7 +112,7 @@ def preview_map(farm: Farm, blocks: Sequence[Block], rows: Sequence[Row]) -> Cha
         _area(shapes, "", colour, colour),
         _targets(drawing, {row.pk: plain(f"{row.block.name} · {row.name}") for row in rows}, {}),
     ]
-    lines = ([row.block.name, row.name, *paths_of(row.geometry)[0][0]] for row in rows if row.geometry)
+    lines = ((row.block.name, row.name, *paths_of(row.geometry)[0][0]) for row in rows if row.geometry)
     return Chart("positions", traces, ["block", "row", "longitude", "latitude"], lines, drawing.layout)
 
 
@@ -220,8 +220,8 @@ def _on_the_ground(farm: Farm, blocks: Sequence[Block], rows: Sequence[MapRow]) 
 
     drawing = Drawing()
     corners: dict[int, list[Point]] = defaultdict(list)
-    for block in (block for block in blocks if block.geometry):
-        for ring in map(in_metres, paths_of(block.geometry)):
+    for block in blocks:
+        for ring in map(in_metres, paths_of(block.geometry) if block.geometry else []):
             drawing.outlines.append(ring)
             corners[block.pk] += ring
     half_m = {block.pk: HEDGE_SHARE * (block.row_spacing_m or USUAL_ROW_SPACING_M) / 2 for block in blocks}

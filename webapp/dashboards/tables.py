@@ -11,7 +11,7 @@ from webapp.agronomy.track_record import Tally, summarise
 from webapp.dashboards.attention import concerns_of
 from webapp.dashboards.selectors import blocks_with_latest
 from webapp.farms.access import Ability
-from webapp.farms.models import Farm
+from webapp.farms.models import Block, Farm
 from webapp.forecasts.models import IssuedForecast
 from webapp.forecasts.selectors import current_forecasts
 from webapp.forecasts.track_record import tallied
@@ -44,11 +44,15 @@ def blocks(farm: Farm, scope: Scope) -> Iterator[Line]:
         )
 
 
+def _name(block: Block | None) -> str | None:
+    return block.name if block else None
+
+
 def attention(farm: Farm, scope: Scope) -> Iterator[Line]:
     """Worded at once: by the time a download streams, the reader's language and the farm's zone may be gone."""
     return iter(
         [
-            (each.urgency.name.lower(), each.kind, each.block and each.block.name, each.text, each.steps[0].action)
+            (each.urgency.name.lower(), each.kind, _name(each.block), each.text, each.steps[0].action)
             for each in concerns_of(farm, current_forecasts(farm))
             if scope.block in (None, each.block)
         ]
@@ -58,7 +62,7 @@ def attention(farm: Farm, scope: Scope) -> Iterator[Line]:
 def notes(farm: Farm, scope: Scope) -> Iterator[Line]:
     found = farm.notes.filter(scope.days, Q(block=scope.block) if scope.block else Q())
     for note in found.select_related("block", "author").defer("block__geometry").reverse():
-        yield note.day, note.block and note.block.name, note.author and str(note.author), note.text
+        yield note.day, _name(note.block), str(note.author or ""), note.text
 
 
 def accuracy(farm: Farm, scope: Scope) -> Iterator[Line]:
@@ -71,10 +75,7 @@ def accuracy(farm: Farm, scope: Scope) -> Iterator[Line]:
     for block_id, outcome in scored:
         by_block[block_id].append(outcome)
     groups = [
-        *(
-            (scope.block and scope.block.name, lead.start, [each for _pk, each in scored if each.lead_days in lead])
-            for lead in LEADS
-        ),
+        *((_name(scope.block), lead.start, [each for _pk, each in scored if each.lead_days in lead]) for lead in LEADS),
         *((name, None, by_block[pk]) for pk, name in farm.blocks.values_list("pk", "name")),
     ]
     for name, lead_days, outcomes in groups:
@@ -101,7 +102,7 @@ def imports(farm: Farm, scope: Scope) -> Iterator[Line]:
         if scope.overlaps(day, day):
             yield (
                 *(_local(batch.created_at, farm), batch.file_name, batch.kind),
-                *(batch.created_by and str(batch.created_by), batch.added, batch.changed, batch.skipped),
+                *(str(batch.created_by or ""), batch.added, batch.changed, batch.skipped),
                 _local(batch.undone_at, farm),
             )
 

@@ -30,8 +30,8 @@ def routes(farm: Farm) -> list[dict[str, Any]]:
     recent = RowDay.objects.filter(block__in=blocks, day__gte=today - RECENT, day__lt=today).values_list("row")
     visits = {row: (days, last) for row, days, last in recent.annotate(Count("day", distinct=True), Max("day"))}
     rows = defaultdict(list)
-    for block_id, *row in Row.objects.filter(block__in=blocks).values_list("block", "pk", "name", "cultivar", "plants"):
-        rows[block_id].append(row)
+    for line in Row.objects.filter(block__in=blocks).values_list("block", "pk", "name", "cultivar", "plants"):
+        rows[line[0]].append(line[1:])
     found = []
     for block in sorted(blocks, key=lambda block: block.surveyed or dt.date.min):
         planted = [

@@ -14,7 +14,8 @@ from webapp.agronomy.season import STALE_DAYS
 from webapp.dashboards import comparison as lines
 from webapp.dashboards.charts import chart_response
 from webapp.dashboards.heat_map import heat_map as heat_map_chart
-from webapp.dashboards.lens import Lens, LensForm
+from webapp.dashboards.lens import Lens
+from webapp.dashboards.lens_form import LensForm
 from webapp.dashboards.row_map import row_map, rows_in_view
 from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.models import Block, Farm, Row
@@ -91,7 +92,7 @@ def geojson(request: FarmRequest, farm: Farm) -> HttpResponseBase:
 @farm_view(Ability.VIEW)
 def compare(request: FarmRequest, farm: Farm) -> HttpResponse:
     form = lines.ComparisonForm(farm, request.GET)
-    context = {"farm": farm, "form": form, "title": lines.MEASURES[form.measure]}
+    context = {"farm": farm, "form": form, "title": lines.MEASURES[form.compared]}
     return render(request, "dashboards/compare.html", context | {"most": (lines.MOST_GROUPS, lines.MOST_SEASONS)})
 
 

@@ -40,7 +40,7 @@ def farms(request: HttpRequest) -> HttpResponseBase:
         lines = [
             (each.membership.farm.name, each.membership.farm.simulated, *line)
             for each in found
-            for line in [(one.urgency.name.lower(), one.kind, one.text) for one in each.concerns] or [(None,) * 3]
+            for line in [(one.urgency.name.lower(), one.kind, one.text) for one in each.concerns] or [("", "", "")]
         ]
         return csv_response(request, "farms", ["farm", "simulated", "urgency", "kind", "what"], lines)
     page = Paginator(found, FARMS_PER_PAGE).get_page(request.GET.get("page"))

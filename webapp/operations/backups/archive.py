@@ -76,7 +76,7 @@ def _members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
             tar.members.clear()
             if not member.isfile() or CHECKSUM not in member.pax_headers or ".." in member.name.split("/"):
                 raise _damaged(f"{member.name} does not belong in one")
-            with SpooledTemporaryFile(IN_MEMORY_BYTES, dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
+            with SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(settings.FILE_UPLOAD_TEMP_DIR)) as file:
                 shutil.copyfileobj(tar.extractfile(member), file)
                 if checksum(member.name, file) != member.pax_headers[CHECKSUM]:
                     raise _damaged(f"{member.name} has changed since it was written")
