@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from django.urls import URLPattern, URLResolver, get_resolver, reverse
 
@@ -10,6 +11,7 @@ from webapp.dashboards.models import WeeklyMail
 from webapp.dashboards.tables import TABLES
 from webapp.dashboards.views.positions import DRAFT_KIND
 from webapp.farms.models import Farm
+from webapp.farms.names import name_key
 from webapp.forecasts.models import Loss, SamplePick
 from webapp.reports.exports import EXPORTS
 from webapp.reports.exports.plan_tables import PLAN_TABLES
@@ -88,7 +90,7 @@ def _queries(farm: Farm) -> dict[str, list[str]]:
     photographed, counted = f"block={blocks[0].pk}", f"block={blocks[1].pk}"
     year = farm.today().year
     seasons = "&".join(f"seasons={each}" for each in range(year - 3, year + 1))
-    cultivars = "&".join(f"cultivars={name}" for name in sorted({block.cultivar.lower() for block in blocks}))
+    cultivars = urlencode({"cultivars": sorted({name_key(block.cultivar) for block in blocks})}, doseq=True)
     return {
         "dashboards:heat_map_chart": [counted],
         "dashboards:map_chart": ["layout=schematic", counted],

@@ -40,7 +40,13 @@ def test_from_the_setup_link_to_the_chart(visit, fresh_site, tmp_path):
     page.get_by_label("Plants in each row").fill("120")
     page.get_by_role("button", name="Add block").click()
 
-    page.locator(".empty").get_by_role("link", name="Add photos").click()
+    add_photos = page.locator(".empty").get_by_role("link", name="Add photos").get_attribute("href")
+
+    grower.open("/farms/").get_by_role("button", name="Try it with drawn samples").click()
+    expect(page.get_by_text("Simulated farm.")).to_be_visible()
+    expect(page.locator(".photo .stage-bar")).to_have_count(6)
+
+    grower.open(add_photos)
     page.wait_for_load_state()
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "Survey")
     page.get_by_label("Each photo shows").select_option("Whole bushes")
@@ -55,7 +61,3 @@ def test_from_the_setup_link_to_the_chart(visit, fresh_site, tmp_path):
     expect(page.locator("[data-reload-when-done]")).to_have_count(0)
     expect(page.locator("[data-chart*=stages] .scatterlayer .point")).to_have_count(6)
     grower.check()
-
-    grower.open("/farms/").get_by_role("button", name="Try it with drawn samples").click()
-    expect(page.get_by_text("Simulated farm.")).to_be_visible()
-    expect(page.locator(".photo .stage-bar")).to_have_count(6)

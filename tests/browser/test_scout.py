@@ -148,7 +148,7 @@ def test_a_file_from_before_the_button_is_not_todays_and_close_ups_stay_close_up
 ):
     downloaded = tmp_path / "from a colleague.jpg"
     downloaded.write_bytes(bush(0))
-    os.utime(downloaded, [time.time() - 60] * 2)
+    os.utime(downloaded, (time.time() - 60,) * 2)
     visitor = visit(live_server.url, user=teammate)
     page = visitor.open(label(long_block, "7"))
     page.locator("#walk-shows summary").click()

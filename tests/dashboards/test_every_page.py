@@ -66,6 +66,7 @@ def make_awkward(farm):
 
 
 def test_every_page_keeps_its_queries_its_units_and_peoples_text_and_every_table_downloads(owner, outsider, media):
+    layout.create_farm(name="First", timezone="UTC", owner=owner)
     small = visit_all(owner, make_awkward(build(owner, blocks=2, rows=3, observations=200)))
     for name in ("Second", "Third"):
         layout.create_block(farm=layout.create_farm(name=name, timezone="UTC", owner=outsider), name="North")

@@ -36,7 +36,7 @@ def test_the_week_runs_to_sunday_and_says_what_it_cannot_weigh(pages, farm, bloc
     assert week.details == [
         "Likely 1,600–2,400\xa0kg.",
         "Plus 1 block of unknown weight.",
-        "The busiest day needs about 9 pickers.",
+        "The busiest day needs about 13 pickers.",  # on Sunday, when Monday's window is open too
     ]
 
 

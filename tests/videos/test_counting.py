@@ -8,6 +8,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from detection.media.annotate import STAGE_COLOURS
+from detection.media.filmstrip import Filmstrip
 from tests.conftest import ROOT
 from tests.photos import jpeg
 from tests.videos.footage import BERRIES, clip
@@ -162,9 +163,7 @@ def test_another_model_recounts_and_keeps_the_marks(add_video, work, detector, f
     assert totals() == {"2": ALL}
 
 
-def test_removal_takes_totals_and_files_even_in_mid_count(
-    add_video, work, detector, farm, block, django_capture_on_commit_callbacks
-):
+def test_removal_takes_totals_and_files_even_in_mid_count(add_video, work, monkeypatch):
     video = add_video()
     work()
     jobs.enqueue(video)
@@ -172,7 +171,8 @@ def test_removal_takes_totals_and_files_even_in_mid_count(
     named = {name for table in (Chunk, VideoPicture) for name in table.objects.values_list("file", flat=True)}
     assert set(names_in("farms")) == named
     jobs.enqueue(video)
-    detector.tamper = lambda berries, call: chapters.remove_video(video) or berries
+    finish = Filmstrip.finish
+    monkeypatch.setattr(Filmstrip, "finish", lambda strip: chapters.remove_video(video) or finish(strip))
     work()
     assert (totals(), names_in("farms")) == ({}, [])
 

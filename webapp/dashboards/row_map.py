@@ -112,7 +112,8 @@ def preview_map(farm: Farm, blocks: Sequence[Block], rows: Sequence[Row]) -> Cha
         _area(shapes, "", colour, colour),
         _targets(drawing, {row.pk: plain(f"{row.block.name} · {row.name}") for row in rows}, {}),
     ]
-    lines = ((row.block.name, row.name, *paths_of(row.geometry)[0][0]) for row in rows if row.geometry)
+    starts = ((row, paths_of(row.geometry)[0][0]) for row in rows if row.geometry)
+    lines = ((row.block.name, row.name, start[0], start[1]) for row, start in starts)
     return Chart("positions", traces, ["block", "row", "longitude", "latitude"], lines, drawing.layout)
 
 
