@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from detection.inference.contrast import equalised
 from detection.inference.suppression import berry_scores, suppress
 from detection.inference.tiling import candidates_in
-from detection.training.batches import Batches, Picture
+from detection.training.batches import Batch, Batches, Picture
 from detection.training.dataset import Labelled
 from detection.training.errors import DataError
 from detection.training.metrics import figures, unbiased_score
@@ -131,14 +131,16 @@ class Trainer:
         network.train()
         network.get_submodule("backbone").train(not frozen).requires_grad_(not frozen)
         torch.manual_seed(self.schedule.seed * 1_000_003 + self.step)
-        batch = batches.batch(self.step, self.schedule.batch).to(self.device)
-        with self._autocast():
-            output = network(batch.images)
-        loss = KINDS[self.model.design.network].loss(output, batch)
+        loss = self._loss(batches.batch(self.step, self.schedule.batch).to(self.device))
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT, error_if_nonfinite=True, foreach=True)
         self.optimiser.step(self.schedule.rate_at(progress))
         return loss.item()
+
+    def _loss(self, batch: Batch) -> Tensor:
+        with self._autocast():
+            output = self.model.network(batch.images)
+        return KINDS[self.model.design.network].loss(output, batch)
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
