@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from detection.berries import Berries
-from detection.edge.files import media_files
 from detection.edge.items import describe_counts
 from detection.inference.detector import Detector
 from detection.media import annotate, quality
-from detection.media.chapters import VIDEO_SUFFIXES, group_chapters
+from detection.media.card import is_video, media_in
+from detection.media.chapters import group_chapters
 from detection.media.errors import MediaError
 from detection.media.photos import Photo, PhotoError, open_photo
 
@@ -28,7 +28,7 @@ class Counter:
 
     def count(self, paths: list[Path]) -> Iterator[tuple[Path, Line | MediaError]]:
         """In the order given. The chapters of a recording give one result."""
-        groups = group_chapters(file for path in paths for file in (list(media_files(path)) or [path]))
+        groups = group_chapters(file for path in paths for file in (media_in(path) or [path]))
         opened = [_open(group[0]) for group in groups]
         found = self.detector.detect_each((photo for photo in opened if isinstance(photo, Photo)), self.min_score)
         for group, photo in zip(groups, opened, strict=True):
@@ -63,7 +63,7 @@ class Counter:
         try:
             chapters = [open_video(path) for path in paths]
         except VideoError as error:
-            if error.code == "not_a_video" and paths[0].suffix.lower() not in VIDEO_SUFFIXES:
+            if error.code == "not_a_video" and not is_video(paths[0]):
                 raise not_a_photo from error
             raise
         recording = count_recording(chapters, self.detector, self.min_score, _show_progress)

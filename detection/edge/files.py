@@ -1,25 +1,13 @@
-"""Finding the photos and videos in a folder, and knowing when they are complete."""
+"""Knowing when the photos and videos in a folder are complete."""
 
-import os
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from detection.media.chapters import VIDEO_SUFFIXES, chapter_of, group_chapters
-from detection.media.photos import PHOTO_SUFFIXES
+from detection.media.card import media_in
+from detection.media.chapters import chapter_of, group_chapters
 
 QUIET_SECONDS = 2
 CHAPTER_QUIET_SECONDS = 120  # a recording's next chapter may still be on its way
-
-
-def media_files(folder: Path) -> Iterator[Path]:
-    """In name order. Hidden files are passed over: rsync and macOS keep their scraps under such names."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            path = Path(parent, name)
-            if not name.startswith(".") and path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES and path.is_file():
-                yield path
 
 
 def signature(path: Path) -> str:
@@ -43,7 +31,7 @@ class Arrivals:
 
     def scan(self, now: float) -> list[list[Path]]:
         """Each quiet file, with the chapters of a recording together. `now` is monotonic: file times may be wrong."""
-        found = {path: signature(path) for path in media_files(self._folder)}
+        found = {path: signature(path) for path in media_in(self._folder)}
         self._changed_at = {
             path: self._changed_at[path] if self.signatures.get(path) == found[path] else now for path in found
         }

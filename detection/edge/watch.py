@@ -26,7 +26,8 @@ from detection.inference.recording import Mark
 from detection.inference.walk import count_recording
 from detection.media import quality
 from detection.media.annotate import to_jpeg
-from detection.media.chapters import VIDEO_SUFFIXES, is_complete
+from detection.media.card import is_video
+from detection.media.chapters import is_complete
 from detection.media.errors import MediaError
 from detection.media.labels import RowLabel
 from detection.media.photos import Photo, open_photo
@@ -160,7 +161,7 @@ class Watcher:
     def _count(self, files: dict[Path, str], place: tuple[str | None, str | None]) -> tuple[list[Item], bytes | None]:
         first, digest = next(iter(files.items()))
         blank = Item(str(uuid.uuid5(CONTENT_IDS, digest)), str(first), {}, "", None, *place)
-        if first.suffix.lower() in VIDEO_SUFFIXES:
+        if is_video(first):
             return self._count_video(list(files), blank), None
         photo = open_photo(first)
         item, picture = self._count_photo(photo, replace(blank, **capture_time(photo.taken_at, first.stat().st_mtime)))

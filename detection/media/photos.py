@@ -23,7 +23,9 @@ from detection.media.geometry import is_sideways, resize, turn_upright
 Source = str | os.PathLike[str] | IO[bytes]
 
 FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF")  # Pillow opens MPO as a kind of JPEG
-PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".mpo", ".png", ".heic", ".heif", ".hif", ".webp", ".tif", ".tiff"})
+PHOTO_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".heic", ".heif", ".hif", ".webp", ".tif", ".tiff"}
+)
 
 # Each limit keeps a decode under 1 GB. Only JPEG can be decoded at a reduced size.
 MAX_FILE_BYTES = 250_000_000

@@ -10,12 +10,12 @@ from django.core.management import CommandError
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from detection.media.card import is_video, media_files
 from detection.media.chapters import chapter_of
 from webapp.commands import SiteCommand
 from webapp.farms.models import Farm, Row
 from webapp.farms.places import Places, find_farm
 from webapp.farms.validation import check_day, in_words
-from webapp.operations.card import is_video, media_files
 from webapp.operations.supervisor import Supervisor
 from webapp.operations.sweeper import SWEEP_S
 from webapp.surveys import jobs
