@@ -8,6 +8,7 @@ import numpy as np
 import yaml
 
 from detection.berries import STAGES, Berries
+from detection.media.card import files_in
 from detection.media.photos import PHOTO_SUFFIXES, Photo, PhotoError, open_photo
 from detection.training.errors import DataError
 
@@ -16,6 +17,7 @@ STAGE_OF_NAME = {
     **dict.fromkeys(("semiripe", "semimature", "halfripe", "pink"), 1),
     **dict.fromkeys(("ripe", "mature", "blue"), 2),
 }
+PICTURE_SUFFIXES = PHOTO_SUFFIXES | {".avif", ".bmp", ".dng"}  # which YOLO reads too: refused by name, not left out
 
 
 @dataclass(frozen=True)
@@ -38,21 +40,36 @@ def read_split(data: Path, split: str) -> list[Labelled]:
         raise DataError(f"{description} needs `names`, such as [{', '.join(STAGES)}]")
     stages = _stages(settings["names"], description)
     places = settings.get(split) or []
-    root = description.parent / str(settings.get("path") or "")
-    return [
-        _labelled(path, stages)
+    root = description.parent / _portable(settings.get("path") or "")
+    if not root.is_dir():  # `path` is often where the set lay on the machine that made it
+        root = description.parent
+    pictures = [
+        path
         for place in (places if isinstance(places, list) else [places])
-        for path in _pictures(root, str(place))
+        for path in _pictures(root, _portable(place))
     ]
+    labelled = [_labelled(path, stages) for path in pictures]
+    if pictures and not any(_label_file(path).exists() for path in pictures):
+        raise DataError(
+            f"No `{split}` picture has a label file, such as {_label_file(pictures[0])}."
+            " If none of them shows a berry, make that an empty file."
+        )
+    return labelled
+
+
+def _portable(path: object) -> str:
+    return str(path).replace("\\", "/")
 
 
 def _stages(names: list[str] | dict[int, str], description: Path) -> dict[int, int]:
     """Class number to stage, by name: labelling tools sort classes alphabetically, which puts ripe before semi-ripe."""
     stages = {}
     for number, name in names.items() if isinstance(names, dict) else enumerate(names):
-        key = re.sub(r"[^a-z]|blueberry|berry", "", str(name).lower())
+        key = re.sub(r"[^a-z]|(blue)?berr(y|ies)", "", str(name).lower())
         if key not in STAGE_OF_NAME:
             raise DataError(f"{description}: class {name!r} is not a stage; name each class one of {', '.join(STAGES)}")
+        if not str(number).isdecimal():
+            raise DataError(f"{description}: `names` needs a class number before {name!r}; found {number!r}")
         stages[int(number)] = STAGE_OF_NAME[key]
     return stages
 
@@ -62,11 +79,14 @@ def _pictures(root: Path, place: str) -> list[Path]:
     if not path.exists():
         path = root / place.removeprefix("../")  # Roboflow's exports start one folder too high
     if path.is_file():
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-        return [path.parent / line.strip() for line in lines if line.strip()]
+        try:
+            lines = path.read_text(encoding="utf-8-sig").splitlines()
+        except UnicodeDecodeError:
+            raise DataError(f"{path} is not UTF-8 text. Save the list of pictures as UTF-8.") from None
+        return [path.parent / _portable(line.strip()) for line in lines if line.strip()]
     if not path.is_dir():
         raise DataError(f"{root / place} does not exist")
-    return sorted(p for p in path.rglob("*") if p.suffix.lower() in PHOTO_SUFFIXES and not p.name.startswith("."))
+    return sorted(file for file in files_in(path) if file.suffix.lower() in PICTURE_SUFFIXES)
 
 
 def _label_file(picture: Path) -> Path:

@@ -40,8 +40,46 @@ def test_classes_go_by_name_and_not_by_number(tmp_path):
 
 
 def test_a_picture_without_a_label_file_has_no_berries(tmp_path):
-    (item,) = read_split(make_set(tmp_path, None), "train")
-    assert len(item.berries) == 0
+    make_set(tmp_path, "2 0.5 0.5 0.1 0.2")
+    Image.new("RGB", (200, 100)).save(tmp_path / "images/train/b.jpg")
+    assert [len(item.berries) for item in read_split(tmp_path, "train")] == [1, 0]
+
+
+def test_a_set_whose_labels_are_elsewhere_is_not_read_as_berryless(tmp_path):
+    with pytest.raises(DataError, match=r"No `train` picture has a label file, such as .*labels/train/a\.txt"):
+        read_split(make_set(tmp_path, None), "train")
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "path: /content/no-such-folder\ntrain: images/train\n" + NAMES,
+        "path: C:\\sets\\berries\ntrain: images\\train\n" + NAMES,
+        "train: list.txt\n" + NAMES,
+        "train: images/train\nnames: [unripe blueberries, semi-ripe berries, ripe blueberries]\n",
+    ],
+)
+def test_a_set_from_another_machine_is_read(tmp_path, description):
+    make_set(tmp_path, "2 0.5 0.5 0.1 0.2", description)
+    (tmp_path / "list.txt").write_bytes(b".\\images\\train\\a.JPG\r\n")
+    (item,) = read_split(tmp_path, "train")
+    assert item.berries.counts() == {"immature": 0, "semi_ripe": 0, "ripe": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("data.yaml", b"train: images/train\nnames: {a: ripe}", "needs a class number before 'ripe'"),
+        ("list.txt", "images/train/Ñuble.jpg".encode("cp1252"), "list.txt is not UTF-8"),
+        ("images/train/b.bmp", b"BM", "b.bmp: This is not a JPEG"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_named(tmp_path, name, content, cause):
+    make_set(tmp_path, "", "train: [images/train, list.txt]\n" + NAMES)
+    (tmp_path / "list.txt").touch()
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(DataError, match=cause):
+        read_split(tmp_path, "train")
 
 
 @pytest.mark.parametrize("line", ["3 0.5 0.5 0.1 0.1", "0 100 50 20 20", "0 0.5 0.5 0.1", "0 nan 0.5 0.1 0.1", "ripe"])
