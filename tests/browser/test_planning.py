@@ -10,6 +10,7 @@ from webapp.agronomy.results import KgBasis
 from webapp.agronomy.rules import Rates
 from webapp.farms import layout
 from webapp.forecasts import planning
+from webapp.forecasts.models import SamplePick
 from webapp.forecasts.refresh import refresh_farm
 
 
@@ -59,3 +60,15 @@ def test_the_plan_prints_on_one_page(visit, live_server, owner, farm):
         page = visitor.open(reverse("forecasts:plan", args=[farm.pk]))
         sheets = len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter")))  # shorter than A4
         assert sheets == 1, blocks
+
+
+def test_a_decimal_comma_is_never_dropped(visit, live_server, owner, farm, block, rows):
+    page = visit(live_server.url, width=390, user=owner).open(
+        f"{reverse('forecasts:samples', args=[farm.pk])}?block={block.pk}"
+    )
+    page.get_by_label("Row", exact=True).select_option(str(rows[0].pk))
+    page.get_by_label("Bushes picked").press_sequentially("1,5")
+    page.get_by_label("Ripe fruit (kg)").press_sequentially("2,5")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    assert list(SamplePick.objects.values_list("bushes", "kg")) == [(1.5, 2.5)]

@@ -92,3 +92,33 @@ def test_a_pass_is_finished_with_its_last_pick_or_afterwards(signed_in, farm, bl
     assert finished() == [1]
     signed_in.post(url("finish_pass", farm, block.pk))
     assert finished() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("language", "weight", "kg"),
+    [
+        ("en", "12,5", 12.5),
+        ("en", "1,900", 1900),
+        ("en", "1.900", 1.9),
+        ("en", "1,900.5", 1900.5),
+        ("es", "12,5", 12.5),
+        ("es", "0,125", 0.125),
+        ("es", "1\xa0900,5", 1900.5),
+        ("es", "1.900,5", 1900.5),
+        ("es", "1.900.000", 1_900_000),
+        ("es", "1.900", None),
+        ("es", "1,900", None),
+        ("en", "1,2,3", None),
+        ("en", "nan", None),
+    ],
+)
+def test_a_weight_is_read_as_it_was_meant_or_refused(signed_in, farm, typed, language, weight, kg):
+    signed_in.post(url("picks", farm), typed | {"kg": weight}, headers={"accept-language": language})
+    assert [pick.kg for pick in Pick.objects.all()] == ([kg] if kg else [])
+
+
+def test_a_weight_with_three_decimals_can_be_left_as_it_is_in_spanish(signed_in, farm, block, typed):
+    log_pick(block=block, day=farm.today(), kg=2.125)
+    address = url("edit_pick", farm, Pick.objects.get().pk)
+    assert signed_in.post(address, typed | {"kg": "2.125"}, headers={"accept-language": "es"}).status_code == 302
+    assert Pick.objects.get().kg == 2.125

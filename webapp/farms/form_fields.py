@@ -1,5 +1,6 @@
 """What the forms of every app share: days, measures in the farm's units, and a block with one of its rows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,12 +8,15 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.utils import formats
 from django.utils.translation import gettext_lazy as _
 
 from webapp.farms.models import Block, Farm, Row
 from webapp.farms.units import Unit, number_text
 
 SHOWN_DECIMALS = 3
+THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?P<mark>[.,])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d*)?")
 
 
 @contextmanager
@@ -34,8 +38,24 @@ class DayInput(forms.DateInput):
         super().__init__(attrs, format="%Y-%m-%d")
 
 
+def plain_number(typed: str) -> str:
+    """Without thousands marks, and with a decimal point."""
+    text = "".join(typed.split())
+    if THOUSANDS_OR_DECIMALS.fullmatch(text):
+        if formats.get_format("DECIMAL_SEPARATOR") == ".":
+            return text.replace(",", "")
+        # Chile and Mexico read the two marks in opposite ways.
+        problem = _("%(number)s can be read in two ways. Write it with no thousands mark, or with fewer decimals.")
+        raise ValidationError(problem % {"number": text})
+    if grouped := IN_THOUSANDS.fullmatch(text):
+        text = text.replace(grouped["mark"], "")
+    return text.replace(",", ".")
+
+
 class MeasureField(forms.FloatField):
     """Typed in `unit` and cleaned to metric. `metric` (the stored value) and `limits` are metric too."""
+
+    widget = forms.TextInput  # a browser's number input can drop a comma unseen, which makes 12,5 into 125
 
     def __init__(
         self, *, label: str, unit: Unit, limits: tuple[float, float], metric: float | None = None, **options: Any
@@ -43,7 +63,11 @@ class MeasureField(forms.FloatField):
         self.unit, self.limits, self.metric = unit, limits, metric
         shown = None if metric is None else round(unit.from_metric(metric), SHOWN_DECIMALS)
         super().__init__(label=f"{label} ({unit.symbol})", initial=shown, **options)
-        self.widget.attrs["inputmode"] = "decimal"
+        self.widget.attrs |= {"inputmode": "decimal", "autocomplete": "off"}
+
+    def to_python(self, value: Any) -> float | None:
+        changed = isinstance(value, str) and value != str(self.initial)
+        return super().to_python(plain_number(value) if changed else value)
 
     def clean(self, value: Any) -> float | None:
         typed: float | None = super().clean(value)

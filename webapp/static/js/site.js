@@ -13,6 +13,13 @@ document.addEventListener("click", ({ target }) => {
   if (button) copy(button);
 });
 
+// A browser set to English drops a typed comma, which would make 1,5 bushes into 15.
+document.addEventListener("beforeinput", (event) => {
+  if (!event.data?.includes(",") || !event.target.matches("[type=number][step=any]")) return;
+  event.preventDefault();
+  document.execCommand("insertText", false, event.data.replace(",", "."));
+});
+
 // A second tap on a slow connection must not send the form again.
 document.addEventListener("submit", (event) => {
   const form = event.target;
