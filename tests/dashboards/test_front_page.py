@@ -134,3 +134,12 @@ def test_plan_tables_follow_the_dates_asked_for(pages, block):
     assert [line["pick"] for line in pages.csv("plan_table", "coming-picks", **dates)] == ["2"]
     assert {line["monday"] for line in pages.csv("plan_table", "weeks", **dates)} == {"2026-07-13"}
     assert pages.csv("plan_table", "track-record", **dates) == []
+
+
+def test_a_quiet_week_is_not_announced_before_the_first_forecast(pages, block):
+    log_pick(block=block, day=day(0), kg=100)
+    page = pages.get("farm")
+    assert page.context["week"].headline == "Forecasts are on their way"
+    assertNotContains(page, "Nothing needs you")
+    give_forecast(block, days_ahead=(9,))
+    assert pages.get("farm").context["week"].headline == "No pick is due this week"

@@ -1,4 +1,6 @@
 import datetime as dt
+import re
+from dataclasses import replace
 
 import plotly.graph_objects as go
 import pytest
@@ -9,7 +11,7 @@ from django.utils import timezone
 
 from tests.forecasts.made_up import give_forecast, made_up
 from tests.forecasts.seasons import grow
-from webapp.agronomy.results import Forecast, KgBasis, Range, Status, Step
+from webapp.agronomy.results import Forecast, KgBasis, LoggedPass, Range, Status, Step
 from webapp.agronomy.rules import RULE_LIMITS, Method, Rates, Rules
 from webapp.farms import layout
 from webapp.farms.models import Farm
@@ -210,3 +212,21 @@ def test_a_name_stays_text_in_pages_charts_and_tables(signed_in, farm):
         assert "&lt;a href" in page
         assert link not in page
     assert f"'={link}" in signed_in.get(url("dashboards:plan_table", farm, "weeks")).getvalue().decode()
+
+
+def test_the_rest_of_a_pass_is_in_the_blocks_table_and_stands_on_its_bar(signed_in, farm, block):
+    begun = LoggedPass(1, farm.today(), farm.today(), 300, finished=False)
+    give_forecast(block, days_ahead=(7,), passes=(begun,), rest_of_pass_kg=Range(110, 220, 330))
+    table = signed_in.get(url("dashboards:block", farm, block.pk)).text.partition('id="picks"')[2]
+    assert "220\xa0kg <small>110–330</small>" in table
+    coming = signed_in.get(url("dashboards:forecast_chart", farm, block.pk)).json()["data"][-1]
+    assert (coming["y"], coming["base"]) == ([1900, 220], [0, 300])
+
+
+def test_the_packers_table_gives_the_averages_that_its_chart_draws(signed_in, farm, block):
+    usual = made_up(farm.today(), days_ahead=(3,), kg=1000).draws[0]
+    draws = replace(usual, days_ahead=(3,) * 7 + (10,) * 14, kg=(900.0,) * 21)
+    give_forecast(block, days_ahead=(10,), draws=(draws,))
+    assert signed_in.get(url("dashboards:packer_chart", farm)).json()["data"][0]["y"] == [300, 600]
+    page = signed_in.get(url("packer", farm)).text
+    assert re.findall(r'wide-only">(\d+)\xa0kg', page) == ["300", "300", "600", "600"]

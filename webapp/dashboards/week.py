@@ -52,6 +52,11 @@ class ThisWeek:
         """The oldest forecast's day, so that old figures never pass for today's."""
         return min((each.forecast.as_of for each in self.forecasts if each.forecast), default=self.today)
 
+    @property
+    def awaited(self) -> bool:
+        """A block has yet to get its first forecast, so an empty week says nothing."""
+        return any(each.refreshing and each.forecast is None for each in self.forecasts)
+
     @cached_property
     def due(self) -> list[Due]:
         return sorted(self._due(), key=lambda due: due.pick.window.opens.p50 if due.pick else dt.date.min)
@@ -116,6 +121,8 @@ class ThisWeek:
             return ngettext("Pick %(count)d block this week", "Pick %(count)d blocks this week", count) % {
                 "count": count
             }
+        if self.awaited:
+            return _("Forecasts are on their way")
         return _("No pick is due this week") if self.later or self.picked_kg else _("No pick has a date yet")
 
     @property
