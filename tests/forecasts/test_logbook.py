@@ -120,5 +120,6 @@ def test_a_weight_is_read_as_it_was_meant_or_refused(signed_in, farm, typed, lan
 def test_a_weight_with_three_decimals_can_be_left_as_it_is_in_spanish(signed_in, farm, block, typed):
     log_pick(block=block, day=farm.today(), kg=2.125)
     address = url("edit_pick", farm, Pick.objects.get().pk)
-    assert signed_in.post(address, typed | {"kg": "2.125"}, headers={"accept-language": "es"}).status_code == 302
+    shown = signed_in.get(address).context["form"]["kg"].value()
+    assert signed_in.post(address, typed | {"kg": shown}, headers={"accept-language": "es"}).status_code == 302
     assert Pick.objects.get().kg == 2.125

@@ -15,6 +15,7 @@ from webapp.farms.models import Block, Farm, Row
 from webapp.farms.units import Unit, number_text
 
 SHOWN_DECIMALS = 3
+MEASURE_DECIMALS = 2  # with three, 132.277 reads as thousands in Spanish
 THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?P<mark>[.,])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d*)?")
 
@@ -61,13 +62,12 @@ class MeasureField(forms.FloatField):
         self, *, label: str, unit: Unit, limits: tuple[float, float], metric: float | None = None, **options: Any
     ) -> None:
         self.unit, self.limits, self.metric = unit, limits, metric
-        shown = None if metric is None else round(unit.from_metric(metric), SHOWN_DECIMALS)
+        shown = None if metric is None else round(unit.from_metric(metric), MEASURE_DECIMALS)
         super().__init__(label=f"{label} ({unit.symbol})", initial=shown, **options)
         self.widget.attrs |= {"inputmode": "decimal", "autocomplete": "off"}
 
-    def to_python(self, value: Any) -> float | None:
-        changed = isinstance(value, str) and value != str(self.initial)
-        return super().to_python(plain_number(value) if changed else value)
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(plain_number(value) if isinstance(value, str) else value)
 
     def clean(self, value: Any) -> float | None:
         typed: float | None = super().clean(value)
