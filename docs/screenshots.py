@@ -34,10 +34,10 @@ class Shot(NamedTuple):
 
 
 SHOTS = {
-    "today": Shot("dashboards:farm", height=900),
+    "today": Shot("dashboards:farm", height=850),
     "heat-map": Shot("dashboards:heat_map", "block={block}", width=1000, part=".chart"),
     "scout-walk": Shot("surveys:walk", f"block={BLOCK}", width=390, height=720),
-    "agronomist-review": Shot("surveys:review", drawn=True),
+    "agronomist-review": Shot("surveys:review", height=850, drawn=True),
     "map": Shot("dashboards:map", width=1000, part=".chart"),
 }
 
@@ -75,6 +75,11 @@ def drawn_sample() -> list[int]:
     return list(Photo.objects.values_list("farm", "pk").latest("pk"))
 
 
+def with_palette(picture: Image.Image) -> Image.Image:
+    """A third of the bytes."""
+    return picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3, dither=Image.Dither.NONE)
+
+
 def take(names: list[str]) -> None:
     from django.conf import settings
     from django.urls import reverse
@@ -83,6 +88,7 @@ def take(names: list[str]) -> None:
 
     farm_id, block_id, session = demo_farm()
     sample = drawn_sample() if any(SHOTS[name].drawn for name in names) else []
+    IMAGES.mkdir(exist_ok=True)
     server = create_server(application, host="127.0.0.1", port=0)
     threading.Thread(target=server.run, daemon=True).start()
     origin = f"http://127.0.0.1:{server.effective_port}"
@@ -99,7 +105,7 @@ def take(names: list[str]) -> None:
             for chart in page.locator("[data-chart]").all():
                 chart.locator(".main-svg").first.wait_for()
             picture = Image.open(io.BytesIO((page.locator(shot.part).first if shot.part else page).screenshot()))
-            picture.convert("RGB").save(IMAGES / f"{name}.png", optimize=True)
+            with_palette(picture).save(IMAGES / f"{name}.png", optimize=True)
             print(IMAGES / f"{name}.png")
         browser.close()
 
