@@ -22,12 +22,13 @@ def _colour(rng: np.random.Generator) -> list[float]:
 
 
 def _draw_twigs(rng: np.random.Generator, picture: NDArray[np.uint8]) -> None:
-    """Bare canes cross into closed, rounded shapes, which against a pale sky have a pale berry's outline."""
+    """Bare canes and trunks cross into closed, rounded shapes, which against a pale sky have a pale berry's outline."""
     for _ in range(rng.integers(10, 90)):
         heading = rng.uniform(0, 2 * np.pi) + rng.normal(rng.normal(0, 0.08), 0.2, rng.integers(5, 40)).cumsum()
         path = rng.uniform(0, len(picture), 2) + 5 * np.stack([np.cos(heading), np.sin(heading)], 1).cumsum(0)
         bark = (rng.uniform(20, 110) * rng.normal((1.1, 1, 0.9), 0.06)).tolist()
-        cv2.polylines(picture, [path.astype(np.int32)], False, bark, int(rng.choice([1, 1, 2, 3, 6])), cv2.LINE_AA)
+        width = int(rng.choice([1, 2, 3, 6, 12, 22], p=[0.36, 0.2, 0.18, 0.14, 0.08, 0.04]))
+        cv2.polylines(picture, [path.astype(np.int32)], False, bark, width, cv2.LINE_AA)
 
 
 def draw_clutter(rng: np.random.Generator, size: int = 320) -> NDArray[np.uint8]:
@@ -50,9 +51,9 @@ def draw_clutter(rng: np.random.Generator, size: int = 320) -> NDArray[np.uint8]
                 cv2.circle(picture, (x, y), reach, colour, int(rng.integers(1, 4)), cv2.LINE_AA)
             case _:
                 cv2.fillConvexPoly(picture, cv2.convexHull(corners), colour, cv2.LINE_AA)
-    if rng.random() < 0.35:
+    if rng.random() < 0.5:
         picture = (0.3 * picture + rng.uniform(60, 175)).astype(np.uint8)
         _draw_twigs(rng, picture)
-        picture = np.asarray(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.4, 1.6)), np.uint8)
+        picture = np.asarray(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.4, 2.4)), np.uint8)
     shade = np.exp(_cloud(rng, size, rng.uniform(0, 1)) * rng.uniform(0.02, 0.4))[..., None]
     return np.asarray((picture * shade).clip(0, 255), np.uint8)
