@@ -2,7 +2,6 @@ import datetime as dt
 
 import pytest
 from django.urls import reverse
-from django.utils import translation
 
 from tests.forecasts.made_up import give_forecast
 from webapp.farms import layout
@@ -24,13 +23,6 @@ BOOKS = {
 @pytest.fixture
 def typed(block, rows):
     return {"ticket": "first", "block": block.pk, "row": rows[0].pk, "day": block.farm.today().isoformat()}
-
-
-@pytest.fixture(autouse=True)
-def back_to_english():
-    """A request leaves its language active in the thread."""
-    yield
-    translation.deactivate()
 
 
 def url(name, farm, *more):

@@ -221,6 +221,8 @@ def test_the_rest_of_a_pass_is_in_the_blocks_table_and_stands_on_its_bar(signed_
     assert "220\xa0kg <small>110–330</small>" in table
     coming = signed_in.get(url("dashboards:forecast_chart", farm, block.pk)).json()["data"][-1]
     assert (coming["y"], coming["base"]) == ([1900, 220], [0, 300])
+    download = signed_in.get(url("dashboards:plan_table", farm, "coming-picks")).getvalue().decode()
+    assert download.splitlines()[1] == "North,1,,,,,,,,,,,110,220,330,no"
 
 
 def test_the_packers_table_gives_the_averages_that_its_chart_draws(signed_in, farm, block):

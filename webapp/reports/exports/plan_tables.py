@@ -36,7 +36,12 @@ def weeks(farm: Farm, scope: Scope) -> Iterator[Line]:
 
 
 def coming(farm: Farm, scope: Scope) -> Iterator[Line]:
-    for block, pick in coming_picks([block_forecast(scope.block)] if scope.block else current_forecasts(farm)):
+    forecasts = [block_forecast(scope.block)] if scope.block else current_forecasts(farm)
+    for each in forecasts:
+        said = each.forecast
+        if said and (rest := said.rest_of_pass_kg) and rest.p90 and scope.overlaps(said.as_of, said.as_of):
+            yield each.block.name, said.passes[-1].number, None, *days(None, None, None), *figures(rest), False
+    for block, pick in coming_picks(forecasts):
         window = days(pick.window.opens, pick.window.best, pick.window.closes)
         if scope.overlaps(pick.window.opens.p50, pick.window.closes.p50):
             yield block.name, pick.number, pick.method.value, *window, *figures(pick.kg), pick.moved

@@ -11,6 +11,7 @@ const RESEND_EVERY_MS = 30_000; // so that a restart of the site needs nobody to
 const STALLED_MS = 60_000;
 // What operating systems and cameras leave beside photos.
 const CLUTTER = /^\.|^(thumbs\.db|desktop\.ini)$|\.(aae|xmp|thm|lrv)$/i;
+const MAX_LIVE_PHOTO_BYTES = 20_000_000;
 const VIDEO = /\.(mp4|mov|m4v)$/i;
 
 const form = document.getElementById("upload");
@@ -31,7 +32,8 @@ function choose(files) {
   // An iPhone's Live Photo comes with a short video of the same name.
   const stem = ({ path }) => path.replace(/\.\w+$/, "");
   const stems = new Set(photos.map(stem));
-  if (videos.some((video) => !stems.has(stem(video)))) Object.assign(part("videos"), { hidden: false }).scrollIntoView({ block: "nearest" });
+  const isLive = (video) => /\.mov$/i.test(video.path) && stems.has(stem(video)) && video.file.size <= MAX_LIVE_PHOTO_BYTES;
+  if (!videos.every(isLive)) Object.assign(part("videos"), { hidden: false }).scrollIntoView({ block: "nearest" });
   held.push(...photos);
   part("held").hidden = !held.length || form.checkValidity();
   if (held.length) form.requestSubmit();
