@@ -103,9 +103,14 @@ def _write(path: Path, content: bytes, manifest: Manifest, val: list[Labelled]) 
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     manifest.save(path)
-    if val:
-        pairs = detect_all(path, val)
-        min_score = metrics.unbiased_score(pairs)
-        manifest = replace(manifest, min_score=min_score, figures=metrics.figures(pairs, min_score))
-        manifest.save(path)
+    return choose_threshold(path, val, also=[]) if val else manifest
+
+
+def choose_threshold(path: Path, val: list[Labelled], *, also: list[Labelled]) -> Manifest:
+    """The score at which as many berries are found as were labelled. The manifest's figures are on `val` alone."""
+    pairs = detect_all(path, val + also)
+    min_score = metrics.unbiased_score(pairs)
+    figures = metrics.figures(pairs[: len(val)], min_score) if val else {}
+    manifest = replace(load_manifest(path), min_score=min_score, figures=figures)
+    manifest.save(path)
     return manifest

@@ -1,22 +1,27 @@
 """The shipped model. Drawn bushes check the plumbing; only real photos say anything of accuracy."""
 
 import io
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from PIL import Image
 
 from detection.inference.detector import Detector
+from detection.inference.graph import graph_for
 from detection.inference.manifest import STARTER, load_manifest
+from detection.inference.suppression import berry_scores, suppress
 from detection.media.photos import PhotoError, open_photo
 from detection.painter import paint_bush
 from detection.training import evaluation, metrics
-from detection.training.dataset import read_split
-from detection.training.export import export
+from detection.training.dataset import Labelled, read_split
+from detection.training.export import choose_threshold, export
 from detection.training.models import Model
 
 
@@ -37,22 +42,44 @@ def test_it_is_within_15_percent_of_the_papers_size():
     assert size == pytest.approx({"parameters": 1.85e6, "gflops": 5.1}, rel=0.15)
 
 
-def test_the_shipped_weights_count_as_the_shipped_onnx_does(detector, tmp_path):
+def test_the_shipped_weights_count_as_the_shipped_onnx_does(detector):
+    def berries(candidates):
+        found = suppress(candidates[berry_scores(candidates) >= 0.02])
+        return found[found.scores >= manifest.min_score]
+
     model, manifest = Model.load(STARTER), detector.manifest
     assert (model.design.berry_px, model.design.clahe) == (manifest.berry_px, manifest.clahe)
     rgb, _ = paint_bush(3, width=320, height=256, berries=20, berry_px=22)
     with torch.no_grad():
         expected = model.deployed().candidates(torch.tensor(rgb[None]).permute(0, 3, 1, 2) / 255)[0].numpy()
-    np.testing.assert_allclose(detector._session.run(rgb), expected, atol=0.01)
+    floats = onnxruntime.InferenceSession(graph_for(STARTER.read_bytes(), processor=False))
+    (found,) = floats.run(None, {"pixels": rgb[None]})
+    expected, found, eight_bit = (berries(each) for each in (expected, found, detector._session.run(rgb)))
+    assert len(expected) > 10
+    np.testing.assert_allclose(found.boxes, expected.boxes, atol=0.01)
+    np.testing.assert_allclose(found.scores, expected.scores, atol=0.001)
+    assert (metrics.match(eight_bit, expected) >= 0).sum() >= 0.9 * max(len(expected), len(eight_bit))
 
 
-def test_the_manifest_carries_clahe_from_training_to_counting(detector, tmp_path):
+def test_the_manifest_carries_clahe_from_training_to_counting(tmp_path):
     model = Model.load(STARTER)
+    export(model, tmp_path / "plain.onnx", "plain", [])
+    detector = Detector(tmp_path / "plain.onnx")
     export(replace(model, design=replace(model.design, clahe=4.0)), tmp_path / "m.onnx", "m", [])
     rgb, _ = paint_bush(3, width=320, height=256, berries=20, berry_px=22)
     equalising = Detector(tmp_path / "m.onnx")
     assert equalising.manifest.clahe == 4
     assert abs(equalising.detect_pixels(rgb, 1).scores[:5] - detector.detect_pixels(rgb, 1).scores[:5]).max() > 0.005
+
+
+def test_a_pooled_threshold_follows_all_the_labels_and_figures_stay_on_val(tmp_path):
+    rgb, truth = paint_bush(3, width=640, height=480, berries=40, berry_px=26)
+    Image.fromarray(rgb).save(tmp_path / "bush.png")
+    for suffix in (".onnx", ".json"):
+        copy = Path(shutil.copy(STARTER.with_suffix(suffix), tmp_path)).with_suffix(".onnx")
+    val, thin = [Labelled(tmp_path / "bush.png", truth)], [Labelled(tmp_path / "bush.png", truth[:20])]
+    assert choose_threshold(copy, val, also=[]).figures["count_bias"] == pytest.approx(0, abs=0.05)
+    assert choose_threshold(copy, val, also=thin).figures["count_bias"] == pytest.approx(-0.25, abs=0.05)
 
 
 def test_a_thousand_berries_are_counted_the_same_on_one_thread_as_on_two(detector):

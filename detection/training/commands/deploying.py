@@ -67,11 +67,14 @@ def export(
     data: Annotated[Path | None, typer.Option(help="A set whose val pictures choose the threshold.")] = None,
     fp16: Annotated[bool, typer.Option("--fp16", help="Half precision, for a GPU. No faster on a processor.")] = False,
     int8: Annotated[bool, typer.Option("--int8", help="Add an 8-bit graph for processors; needs --data.")] = False,
+    pool: Annotated[bool, typer.Option("--pool", help="Choose the threshold on train as well as val.")] = False,
     name: terminal.Name = None,
 ) -> None:
     """Write a model's ONNX file and manifest."""
     if int8 and not data:
         raise typer.BadParameter("needs --data, whose val pictures give the 8-bit ranges", param_hint="--int8")
+    if pool and not data:
+        raise typer.BadParameter("needs --data", param_hint="--pool")
     with plain_errors():
         from detection.training import export as exporting
         from detection.training.models import Model
@@ -82,9 +85,11 @@ def export(
         tuned = load_manifest(source).min_score if source.with_suffix(".json").exists() else None
         if data is None and tuned is None:
             raise ModelError("This model has no threshold yet. Give --data, whose val pictures choose one.")
-        val = train_and_val(data)[1] if data else []
+        train, val = train_and_val(data) if data else ([], [])
         exporting.export(loaded, out, name or out.stem, val, min_score=tuned, half=fp16)
         loaded.save(out.with_suffix(".safetensors"))
         if int8:
             exporting.add_int8(loaded, out, val)
+        if pool:
+            exporting.choose_threshold(out, val, also=train)
         typer.echo(out)
