@@ -282,7 +282,10 @@ class Observation(Entry, Covering):
     picture = models.FileField(max_length=255, blank=True)  # where a device attached one
 
     class Meta(Entry.Meta):
-        pass
+        indexes = [
+            *Entry.Meta.indexes,
+            models.Index(fields=["farm", "source", "camera", "id"], name="observation_by_source"),
+        ]
 
 
 class Totals(models.Model):

@@ -350,6 +350,10 @@ class Migration(migrations.Migration):
             model_name='observation',
             index=models.Index(fields=['block', 'day'], name='observation_block_day'),
         ),
+        migrations.AddIndex(
+            model_name='observation',
+            index=models.Index(fields=['farm', 'source', 'camera', 'id'], name='observation_by_source'),
+        ),
         migrations.AddConstraint(
             model_name='observation',
             constraint=models.UniqueConstraint(fields=('farm', 'external_id'), name='one_observation_per_id'),
