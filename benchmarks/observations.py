@@ -1,6 +1,6 @@
 """How fast observations are checked, stored and totalled, in device-sized batches of simulated counts.
 
-python benchmarks/observations.py [--observations N]; DATABASE_URL must name a scratch database if it is set.
+python -m benchmarks.observations [--observations N]; DATABASE_URL must name a scratch database if it is set.
 """
 
 import argparse

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import django
+from django.core.servers.basehttp import get_internal_wsgi_application
 
 MAX_PAGE_MS, MAX_EXPORT_MB = 300, 300
 MAX_RATIO, NOISE_MS = 2, 10  # at ten times the data
@@ -135,6 +136,7 @@ if __name__ == "__main__":
             os.environ.pop(real, None)
         django.setup()
         farm, owner = large_farm(options.observations)
+        get_internal_wsgi_application()  # as the site starts
         times = time_pages(farm, owner, options)
         if options.save:
             options.save.write_text(json.dumps(times, indent=1))

@@ -11,7 +11,7 @@ import ifaddr
 import waitress
 from django.conf import settings
 from django.core.management import CommandError
-from django.core.wsgi import get_wsgi_application
+from django.core.servers.basehttp import get_internal_wsgi_application
 from django.urls import get_resolver, reverse
 
 from detection.inference.manifest import MAX_MODEL_BYTES
@@ -65,7 +65,7 @@ class Command(SiteCommand):
             server.task_dispatcher.shutdown(cancel_pending=False, timeout=GRACE_S)
 
     def _listen(self, host: str, port: int) -> Any:
-        application = get_wsgi_application()
+        application = get_internal_wsgi_application()
         get_resolver().url_patterns  # noqa: B018  (loads every view now, so that a broken site fails at the start)
         proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": {"x-forwarded-for"}}
         try:
