@@ -47,7 +47,7 @@ RULES = {
     ("viewer", None): {
         "dashboards": "farm weeks_chart table blocks block block_stages row row_stages map map_chart geojson heat_map"
         " heat_map_chart compare compare_chart forecast_chart crew_chart packer_chart weather_chart plan_table"
-        " video_chart",
+        " video_chart video_rows",
         "devices": "picture",
         "forecasts": "plan packer progress block_progress track_record block_record fetching",
         "reports": "exports download",

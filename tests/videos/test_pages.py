@@ -101,7 +101,7 @@ def test_an_undated_video_shows_its_rows_and_takes_its_date_from_the_page(as_sco
 
 
 def test_the_table_of_rows_downloads(as_scout, farm, video):
-    download = as_scout.get(reverse("surveys:video", args=[farm.pk, video.pk]), {"format": "csv"})
+    download = as_scout.get(reverse("dashboards:video_rows", args=[farm.pk, video.pk]))
     (line,) = csv.DictReader(download.getvalue().decode("utf-8-sig").splitlines())
     assert {stage: int(line[stage]) for stage in BERRIES.counts()} == BERRIES.counts()
     assert (line["block"], line["row"], float(line["bushes"])) == ("North", "1", 10)

@@ -9,7 +9,6 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import FileResponse, Http404, HttpResponse, StreamingHttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
@@ -18,11 +17,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_POST
 
-from detection.berries import STAGES
 from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.form_fields import errors_into, rows_by_block
 from webapp.farms.models import Farm
-from webapp.reports.writer import csv_response
 from webapp.surveys.models import Analysis, Video, VideoPicture
 from webapp.surveys.reasons import explain_video
 from webapp.surveys.videos import chapters, corrections, forms, listing, timeline
@@ -50,10 +47,8 @@ def video_list(request: FarmRequest, farm: Farm) -> HttpResponse:
 
 
 @farm_view(Ability.VIEW)
-def video(request: FarmRequest, farm: Farm, video_id: int) -> HttpResponseBase:
+def video(request: FarmRequest, farm: Farm, video_id: int) -> HttpResponse:
     video = get_object_or_404(listing.videos_of(farm).select_related("analysis", "uploaded_by"), pk=video_id)
-    if request.GET.get("format") == "csv":
-        return _rows_csv(request, video)
     action = request.POST.get("action")
     if action and Ability.SURVEY not in request.abilities:
         raise PermissionDenied
@@ -102,12 +97,6 @@ def _state(video: Video) -> dict[str, Any]:
         "failure": explain_video(shown.first() or ""),
         "missing": ", ".join(map(str, chapters.missing_chapters(video))),
     }
-
-
-def _rows_csv(request: FarmRequest, video: Video) -> StreamingHttpResponse:
-    seen = video.observations.order_by("row__block__sort_key", "row__sort_key")
-    lines = seen.values_list("day", "row__block__name", "row__name", *STAGES, "bushes")
-    return csv_response(request, "video-rows", ["date", "block", "row", *STAGES, "bushes"], lines)
 
 
 def _findings(request: FarmRequest, video: Video, parts: list[dict[str, str]] | None) -> dict[str, Any]:
