@@ -1,4 +1,4 @@
-"""Whether CLAHE, restaged or filled-in labels, or a pretrained teacher help a short run, judged on `val`.
+"""Whether CLAHE, filled-in labels or a pretrained teacher help a short run, judged on `val`.
 
 python -m benchmarks.detector_trials [FOLDER]
 
@@ -23,7 +23,7 @@ from detection.training.models import Design, Model
 from detection.training.trainer import Schedule, Trainer
 
 SCHEDULE, SEEDS = Schedule(steps=800, batch=8), 2
-TRIALS = ("clahe", "filled", "teacher", "restage")
+TRIALS = ("clahe", "filled", "teacher")
 FIGURES = ("ap50_any_berry", "map50", "count_wape", "ripe_share_mae")
 CLAHE = 2.0
 TEACHER, TEACHER_GAIN = "resnet18.a1_in1k", 2.0
@@ -73,7 +73,7 @@ def trial(name: str, row: ablation.Row, folder: Path, seed: int) -> dict[str, fl
     if not (path.with_suffix(".json").exists() and load_manifest(path).figures):
         train, val = runs.train_and_val(FIELD)
         model = runs.fresh(Design(row.network, row.options, clahe=CLAHE if name == "clahe" else None), seed)
-        schedule = replace(SCHEDULE, seed=seed, restage=name == "restage")
+        schedule = replace(SCHEDULE, seed=seed)
         trainer = (Taught if name == "teacher" else Trainer)(model, path.parent, schedule)
         trainer.run(filled_in(train) if name == "filled" else train, val, [], lambda *_: None)
         export(Model.load(path.parent), path, name, val)

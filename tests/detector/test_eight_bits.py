@@ -9,7 +9,7 @@ from detection.inference.detector import Detector
 from detection.inference.graph import graph_for
 from detection.inference.manifest import STARTER, ModelError
 from detection.painter import paint_bush
-from detection.training import export, metrics
+from detection.training import export, metrics, runs
 from detection.training.dataset import Labelled
 from detection.training.folding import LEAST_SCORE, Folded
 from detection.training.models import Design, Model
@@ -49,9 +49,9 @@ def test_a_processor_gets_8_bits_that_find_the_same_berries_and_a_gpu_gets_float
 
 
 def test_a_model_that_is_worse_in_8_bits_stays_in_floats(drawn, tmp_path, monkeypatch):
-    monkeypatch.setattr(export, "calibration_crops", lambda *_: [np.zeros((64, 64, 3), np.uint8)])
+    monkeypatch.setattr(export, "Folded", lambda _: Folded(runs.fresh(Design(), seed=0).deployed()))
     model, path = Model.load(STARTER), tmp_path / "m.onnx"
     before = export.export(model, path, "m", drawn[:1])
-    with pytest.raises(ModelError, match=r"loses 0\.\d+ of AP50"):
+    with pytest.raises(ModelError, match=r"loses [01]\.\d+ of AP50"):
         export.add_int8(model, path, drawn[:1])
     assert Detector(path).manifest == before

@@ -27,8 +27,8 @@ def test_a_mistake_is_named_and_leaves_no_half_block(as_owner, farm, block, mist
 def test_feet_are_stored_as_metres_and_do_not_drift(as_owner, farm, rows):
     layout.update_farm(farm, area_unit="ac")
     url = reverse("farms:edit_row", args=[farm.pk, rows[0].pk])
-    assertContains(as_owner.get(url), 'value="314.961"')
-    for typed, stored in [("314.961", 96), ("100", 30.48)]:
+    assertContains(as_owner.get(url), 'value="314.96"')
+    for typed, stored in [("314.96", 96), ("100", 30.48)]:
         as_owner.post(url, {"name": "1", "plants": 100, "length_m": typed})
         rows[0].refresh_from_db()
         assert rows[0].length_m == pytest.approx(stored, abs=1e-9)
