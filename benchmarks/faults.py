@@ -10,6 +10,7 @@ import argparse
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import tempfile
 import time
@@ -137,7 +138,10 @@ def freeze_in_mid_job(site, start):
         kill(workers, signal.SIGCONT)
         time.sleep(0.01)
         kill(workers, signal.SIGSTOP)
-        return set(site.sql(claims)) - earlier
+        try:
+            return set(site.sql(claims, lock_wait_s=0.1)) - earlier
+        except sqlite3.OperationalError:  # a worker was stopped with SQLite's lock in hand; let it go on
+            return set()
 
     start()
     wait_until(caught, GIVE_UP_S, pause=0)

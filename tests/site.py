@@ -80,12 +80,12 @@ class Site:
     def photo_workers(self):
         return [self.workers()["photo"]]
 
-    def sql(self, statement, *parameters):
+    def sql(self, statement, *parameters, lock_wait_s=30):
         if self.database_url:
             with closing(psycopg2.connect(self.database_url)) as database, database, database.cursor() as cursor:
                 cursor.execute(statement.replace("?", "%s"), parameters or None)
                 return cursor.fetchall() if cursor.description else []
-        with closing(sqlite3.connect(self.data / "bluecast.sqlite3", timeout=30)) as database, database:
+        with closing(sqlite3.connect(self.data / "bluecast.sqlite3", timeout=lock_wait_s)) as database, database:
             return database.execute(statement, parameters).fetchall()
 
     def stop(self, how=signal.SIGTERM):
