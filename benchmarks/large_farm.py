@@ -113,7 +113,7 @@ def _surveys(farm: Farm, visits: int, samples: int) -> None:
     # Every photo shows the same picture and has the same berries. Only the newest few hundred store them all.
     first = _photo(farm)
     files = {name: getattr(first, name).name for name in ("original", "preview", "thumbnail")}
-    flag = "CASE WHEN (r.id + v.n + s.n) %% 101 = 0 THEN 'blurred' ELSE '' END"
+    flag = "CASE WHEN (CAST(r.name AS INTEGER) + v.n + s.n) %% 101 = 3 THEN 'blurred' ELSE '' END"
     _insert(
         Photo,
         where | {"sha256": key, "name": f"{key} || '.jpg'", "uploaded_at": "v.moment", "flag": flag},
