@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from detection.edge.clock import TOLERANCE_SECONDS, Reading
 from detection.edge.items import Item, State
 from detection.edge.queue import Queue
+from detection.whole_row import too_short
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +87,7 @@ def settle(item: Item, farm: Farm, booted_at: float | None) -> Item:
 
 
 def _covering(item: Item, row: Row) -> Item:
-    if (row.plants or row.length_m or 0) > item.most_shown:
+    if too_short(row.plants, row.length_m, item.most_shown):
         advice = "Use --video-bushes for footage of part of a row."
         log.warning("%s is too short to be the whole row, so it gives ripeness only. %s", item.source, advice)
         return item

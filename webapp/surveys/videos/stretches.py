@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from detection.berries import STAGES
 from detection.inference.recording import Mark, Recording, most_shown
+from detection.whole_row import too_short
 from webapp.farms.entries import digest_of
 from webapp.farms.layout import lock_farm
 from webapp.farms.models import Block, Row
@@ -57,7 +58,7 @@ class FilmedRow:
     @property
     def too_short(self) -> bool:
         most = most_shown(stretch.views for stretch in self.stretches)
-        return self.stretches[0].whole_row and (self.row.plants or self.row.length_m or 0) > most
+        return self.stretches[0].whole_row and too_short(self.row.plants, self.row.length_m, most)
 
     @property
     def coverage(self) -> dict[str, float | None]:
