@@ -26,18 +26,19 @@ class Census:
     def __init__(self, recording: Recording, detector: FrameDetector, min_score: float, view_scale: float) -> None:
         self._recording, self._min_score, self._view_scale = recording, min_score, view_scale
         self._detector = KeyframeDetector(detector, min_score, view_scale)
-        self._tracker, self._ground, self._sampler = Tracker(min_score), Ground(), Sampler()
+        self._tracker, self._sampler = Tracker(min_score), Sampler()
         self._thread = ThreadPoolExecutor(1, "census")
         self._steps: deque[tuple[Future[None], bool]] = deque()
 
     def move(self, before: View, after: View, motion: Motion, seconds: float) -> None:
         self._queue(partial(self._move, before, after, motion, seconds))
 
-    def count(self, rgb: Pixels, view: View, seconds: float) -> None:
-        self._queue(partial(self._count, rgb, view, seconds), keyframe=True)
+    def count(self, rgb: Pixels, view: View, ground: Ground, seconds: float) -> None:
+        """`ground` is what the keyframes before this one saw."""
+        self._queue(partial(self._count, rgb, view, ground, seconds), keyframe=True)
 
     def end_scene(self) -> None:
-        self._queue(self._end_scene)
+        self._queue(partial(self._tally, everything=True))
 
     def finish(self) -> None:
         while self._steps:
@@ -55,22 +56,16 @@ class Census:
 
     def _move(self, before: View, after: View, motion: Motion, seconds: float) -> None:
         self._tracker.move(before, after, motion, seconds)
-        self._ground.move(motion)
         self._detector.move(motion)
 
-    def _count(self, rgb: Pixels, view: View, seconds: float) -> None:
-        unseen = self._ground.unseen(view)
+    def _count(self, rgb: Pixels, view: View, ground: Ground, seconds: float) -> None:
+        unseen = ground.unseen(view)
         berries = self._detector.detect(rgb, view, unseen, all_new=len(unseen) > ALL_NEW * PROBES)
         in_view = berries.moved((self._view_scale, self._view_scale))
-        tracks = self._tracker.observe(view, in_view, self._ground.looks_at(centres_of(in_view)), seconds)
-        self._ground.add(view)
+        tracks = self._tracker.observe(view, in_view, ground.looks_at(centres_of(in_view)), seconds)
         self._tally(everything=False)
         sure = berries.scores >= self._min_score
         self._sampler.offer(seconds, rgb, berries[sure], tracks[sure], self._view_scale)
-
-    def _end_scene(self) -> None:
-        self._tally(everything=True)
-        self._ground = Ground()
 
     def _tally(self, *, everything: bool) -> None:
         for seconds, stage in self._tracker.retire(everything=everything):

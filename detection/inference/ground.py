@@ -1,6 +1,5 @@
 """The stretch of row that the detector has already looked at, kept relative to the current frame."""
 
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,27 +14,28 @@ PROBES = 233
 LATTICE = (np.arange(PROBES) + 0.5) / PROBES, (np.arange(PROBES) * 144 % PROBES + 0.5) / PROBES
 
 
-@dataclass
+@dataclass(frozen=True)
 class Keyframe:
     view: View
     to_now: Motion
 
 
+@dataclass(frozen=True)
 class Ground:
-    def __init__(self) -> None:
-        self._keyframes: deque[Keyframe] = deque(maxlen=REMEMBERED_KEYFRAMES)
+    """Never changed, so that the census can read it in its own thread while the walk goes on."""
 
-    def add(self, view: View) -> None:
-        self._keyframes.append(Keyframe(view, Motion()))
+    keyframes: tuple[Keyframe, ...] = ()
 
-    def move(self, motion: Motion) -> None:
-        for keyframe in self._keyframes:
-            keyframe.to_now = keyframe.to_now.then(motion)
+    def with_keyframe(self, view: View) -> "Ground":
+        return Ground((*self.keyframes, Keyframe(view, Motion()))[-REMEMBERED_KEYFRAMES:])
+
+    def moved(self, motion: Motion) -> "Ground":
+        return Ground(tuple(Keyframe(each.view, each.to_now.then(motion)) for each in self.keyframes))
 
     def looks_at(self, points: Points) -> NDArray[np.int64]:
         """How many keyframes had each point in view."""
         looks = np.zeros(len(points), np.int64)
-        for keyframe in self._keyframes:
+        for keyframe in self.keyframes:
             if self._distance(keyframe) < 1.5 and 1 / MAX_ZOOM < abs(keyframe.to_now.turn) < MAX_ZOOM:
                 looks += keyframe.view.holds(keyframe.to_now.undone()(points))
         return looks
@@ -47,7 +47,7 @@ class Ground:
 
     def recognises(self, view: View) -> bool:
         """Whether a frame that should show old ground does. Turning into the next row can look like stepping back."""
-        nearest = min(self._keyframes, key=self._distance)
+        nearest = min(self.keyframes, key=self._distance)
         return estimate(nearest.view, view, nearest.to_now) is not None
 
     @staticmethod

@@ -122,7 +122,7 @@ class _Walk:
         self.here, self.stray = shot, None
         self.velocity = (motion(view.middle) - view.middle) / max(seconds - before.frame.seconds, 0.001)
         self.census.move(before.view, view, motion, seconds)
-        self.ground.move(motion)
+        self.ground = self.ground.moved(motion)
         self.since_check = self.since_check.then(motion)
         self.unseen = len(self.ground.unseen(view)) / PROBES
         self.most_unseen = max(self.most_unseen, self.unseen)
@@ -141,8 +141,8 @@ class _Walk:
 
     def take_keyframe(self, shot: _Shot) -> None:
         frame, view = shot
-        self.census.count(frame.rgb(), view, frame.seconds)
-        self.ground.add(view)
+        self.census.count(frame.rgb(), view, self.ground, frame.seconds)
+        self.ground = self.ground.with_keyframe(view)
         path = self.recording.path
         path.append((round(frame.seconds, 3), round(path[-1][1] + self.unseen, 3) if path else 0))
         self.recording.keyframes += 1
