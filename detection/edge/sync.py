@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 BATCH_ITEMS = 100  # about 25 kB, which a weak signal can still carry
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.25, 300
 UNSENT = (State.NEW, State.READY, State.FLAGGED, State.REJECTED)
+HELD = ("stored", "duplicate")
 
 
 class Sync:
@@ -70,6 +71,8 @@ class Sync:
             with self.queue.transaction():
                 for item, (status, reason) in zip(batch, results, strict=True):
                     self._file(item, status, reason)
+            for remark in sorted({reason for status, reason in results if reason and status in HELD}):
+                log.warning("The site holds the counts, and may need an upgrade. %s", remark)
             self.results.update(status for status, _ in results)
             self._steps_done += 1
 
@@ -82,7 +85,7 @@ class Sync:
         if status in (State.REJECTED, State.CONFLICT):
             log.warning("%s (%s) was not stored: %s", item.id[:8], item.source, reason)
             self.queue.save(replace(item, state=State(status), reason=reason))
-        elif status not in ("stored", "duplicate"):
+        elif status not in HELD:
             raise EdgeError(f"The site answered {status!r}, which this bluecast-edge does not know. Upgrade it.")
         elif self.queue.picture(item):
             self.queue.save(replace(item, state=State.PICTURE))

@@ -65,6 +65,22 @@ def test_berries_are_counted_and_the_day_is_the_farms(cart, farm):
     assert (seen.berries, seen.camera, seen.latitude) == (berries, "Cart", None)
 
 
+def test_unknown_fields_are_named_and_the_counts_are_kept(cart, farm):
+    counts = {"immature": 0, "semi_ripe": 0, "ripe": 2}
+    nested = item(position={"latitude": 45.5, "longitude": -122.7})
+    newer = item(counts=counts | {"overripe": 1}, berries=[{"stage": "ripe", "mm": 14}] * 2)
+    flat = item(latitude=45.5, longitude=-122.7)
+    results = post(cart, [nested, newer, flat, nested, item(**{"ñ\0" * 500: 1})]).json()["results"]
+    assert [each["status"] for each in results] == ["stored", "stored", "stored", "duplicate", "stored"]
+    first, second, third, again, odd = (each["reason"] for each in results)
+    assert '"position". A position is latitude and longitude' in first
+    assert second == 'Unknown fields were left out: "counts.overripe", "berries[].mm".'
+    assert (third, again) == (None, first)
+    assert odd.isprintable()
+    assert len(odd) < 300
+    assert farm.observations.get(external_id=flat["id"]).latitude == 45.5
+
+
 def test_a_token_opens_one_farm_until_revoked(cart, connect, other_farm, client, owner):
     stranger = connect(farm=other_farm)
     assert statuses(stranger, [item()]) == ["rejected"]

@@ -77,6 +77,14 @@ def test_a_rejected_item_stays_with_its_reason_until_it_is_corrected(edge, site,
     assert (site.stored[wrong]["row"], site.stored[right]["row"]) == ("4", "3")
 
 
+def test_what_the_site_left_out_is_logged_once_and_the_queue_empties(edge, site, queue, monkeypatch, caplog):
+    monkeypatch.setattr(site, "store", lambda item: {"status": "stored", "reason": "Unknown fields were left out."})
+    add(queue), add(queue)
+    assert edge("sync").stdout.startswith("2 stored")
+    assert caplog.text.count("Unknown fields were left out.") == 1
+    assert queue.count(*State) == 0
+
+
 def stamped(queue, seconds_ago, error, **reading):
     """An item from a clock that was `error` seconds out."""
     true = Reading.take()

@@ -97,7 +97,9 @@ class Result(BaseModel):
         description="After stored or duplicate the server has the item. conflict is a known id with other content. "
         "A rejected item can be corrected and sent again under the same id."
     )
-    reason: str | None = Field(description="Why, for conflict and rejected.")
+    reason: str | None = Field(
+        description="Why, for conflict and rejected. Otherwise null, or it names unknown fields that were left out."
+    )
 
 
 class BatchAnswer(BaseModel):

@@ -1,5 +1,6 @@
 """Takes in a device's batch: a result for each item, and each item stored once."""
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +17,7 @@ from webapp.surveys.models import Observation, Source
 from webapp.surveys.observations import check_observation, record_observations
 
 ERRORS_LISTED = 3
+FIELDS_LISTED, LONGEST_FIELD_NAME = 10, 40
 CONFLICT = "This id is already stored with other content. Nothing was changed."
 
 
@@ -28,13 +30,14 @@ def receive(device: Device, items: list[Any]) -> list[dict[str, str | None]]:
         results.append(result)
         try:
             observations.append(_observation(device, places, schemas.Observation.model_validate(item)))
+            result["reason"] = _left_out(item)
             waiting.append(result)
         except pydantic.ValidationError as error:
             result["reason"] = explain(error.errors())
         except ValidationError as error:
             result["reason"] = in_words(error)
     for result, outcome in zip(waiting, record_observations(device.farm, observations), strict=True):
-        result.update(status=outcome.value, reason=CONFLICT if outcome is Outcome.CONFLICT else None)
+        result.update(status=outcome.value, reason=CONFLICT if outcome is Outcome.CONFLICT else result["reason"])
     return results
 
 
@@ -45,6 +48,25 @@ def explain(errors: list[Any]) -> str:
         place, cause = ".".join(map(str, error["loc"])), error["msg"].removeprefix("Value error, ")
         causes.append(f"{place}: {cause}" if place else cause)
     return "; ".join(causes)
+
+
+def _left_out(item: dict[str, Any]) -> str | None:
+    """Names a valid item's unknown fields. Rejecting it would hold back the counts of a device newer than the site."""
+    parts: list[tuple[str, type[schemas.Sent], list[dict[str, Any]]]] = [
+        ("", schemas.Observation, [item]),
+        ("counts.", schemas.Counts, [item.get("counts") or {}]),
+        ("berries[].", schemas.Berry, item.get("berries") or []),
+    ]
+    unknown = [
+        prefix + name[:LONGEST_FIELD_NAME]
+        for prefix, schema, sent in parts
+        for name in sorted(set().union(*sent) - schema.model_fields.keys())
+    ]
+    if not unknown:
+        return None
+    names = ", ".join(map(json.dumps, unknown[:FIELDS_LISTED])) + (" and more" if unknown[FIELDS_LISTED:] else "")
+    advice = " A position is latitude and longitude, beside block and row." if "position" in unknown else ""
+    return f"Unknown fields were left out: {names}.{advice}"
 
 
 def _id_as_sent(item: object) -> str | None:
