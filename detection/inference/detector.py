@@ -42,7 +42,8 @@ class Detector:
     def detect(self, photo: Photo, min_score: float | None = None) -> Berries:
         """Boxes are in the upright photo's own pixels."""
         photo.release()  # a decode kept from an earlier use would give slightly other pixels, and other counts
-        scale = scales.choose_scale(photo.width, photo.height, photo.pixels, self._glance, self.manifest.berry_px)
+        working = self.manifest.berry_px, self.manifest.near_gain
+        scale = scales.choose_scale(photo.width, photo.height, photo.pixels, self._glance, *working)
         return self._find(photo.pixels(scale), photo.width, photo.height, min_score)
 
     def detect_each(self, photos: Iterable[Photo], min_score: float | None = None) -> Iterator[Berries | PhotoError]:
@@ -66,6 +67,7 @@ class Detector:
                 yield started.popleft()[0].result()
 
     def choose_scale(self, rgb: Pixels) -> float:
+        """For a part of a video's frame, whose size says nothing of how near the camera is."""
         height, width = rgb.shape[:2]
         return scales.choose_scale(width, height, lambda s: _scaled(rgb, s), self._glance, self.manifest.berry_px)
 

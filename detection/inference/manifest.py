@@ -26,6 +26,7 @@ class Manifest:
     parameters: int
     gflops: float  # at 640 px
     berry_px: float  # the working scale: a photo is resized to make its median berry this large
+    near_gain: float = 0  # how far that size grows in a close-up; see `scale.choose_scale`
     clahe: float | None  # the clip limit, or none for no CLAHE
     tile_px: int  # the longest side that the network is given at once
     min_score: float
@@ -43,6 +44,7 @@ class Manifest:
             "parameters": _within(self.parameters, 0, 1e10),
             "gflops": _within(self.gflops, 0, 1e5),
             "berry_px": _within(self.berry_px, 8, 128),
+            "near_gain": _within(self.near_gain, 0, 1),
             "clahe": self.clahe is None or _within(self.clahe, 0.1, 40),
             "tile_px": isinstance(self.tile_px, int) and self.tile_px in range(192, 2049, TILE_STEP_PX),
             "min_score": _within(self.min_score, 0.01, 1),

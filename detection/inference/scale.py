@@ -22,6 +22,8 @@ ENOUGH_SCORE = 1.0  # the sum of the sure scores that a size is trusted on: one 
 STEPS_PER_DOUBLING = 8
 CLOSE_UP = 2.5  # berries this many times the working size are measured badly
 SETTLED = 0.75  # berries seen at this share of the working size, or more, are measured well
+WHOLE_BUSH = 85  # berries' widths across a picture, taken as a square: here the working size is `berry_px` itself
+NEAR_LIMITS = (0.84, 1.42)  # of `berry_px`, however near or far
 
 Pixels = NDArray[np.uint8]
 
@@ -37,13 +39,26 @@ def typical_size(berries: Berries) -> float | None:
 
 
 def choose_scale(
-    width: int, height: int, pixels: Callable[[float], Pixels], look: Callable[[Pixels], Berries], berry_px: float
+    width: int,
+    height: int,
+    pixels: Callable[[float], Pixels],
+    look: Callable[[Pixels], Berries],
+    berry_px: float,
+    near_gain: float = 0,
 ) -> float:
-    """`pixels(scale)` gives the picture, and `look` finds the berries in any pixels, faint ones too."""
+    """`pixels(scale)` gives the picture, and `look` finds the berries in any pixels, faint ones too.
+
+    From close by, the fruit behind is much smaller than the median berry, and more pixels cost little. So the working
+    size grows with nearness to the power `near_gain`.
+    """
     first, search, largest = (  # the last bound is for a picture so thin that its padding is most of the work
         min(MAX_ENLARGEMENT, math.sqrt(budget / (width * height)), budget / 64 / max(width, height))
         for budget in (FIRST_LOOK_PIXELS, SEARCH_PIXELS, MAX_WORKING_PIXELS)
     )
+
+    def fitted(scale: float, size: float) -> float:
+        nearness = WHOLE_BUSH * size / scale / math.sqrt(width * height)
+        return min(largest, _stepped(scale * berry_px / size * float(np.clip(nearness**near_gain, *NEAR_LIMITS))))
 
     def look_closer(hints: Berries, scale: float) -> Berries:
         picture = pixels(scale)
@@ -56,7 +71,7 @@ def choose_scale(
     if size is None or size > CLOSE_UP * berry_px:  # a few berries that fill the frame show better from further off
         further = look(pixels(first / CLOSE_UP))
         if (there := typical_size(further)) and there > SETTLED * berry_px:
-            return _stepped(first / CLOSE_UP * berry_px / there)
+            return fitted(first / CLOSE_UP, there)
     if size is None:
         scale, size = search, typical_size(look_closer(hints, search))
     if size is None:
@@ -69,7 +84,7 @@ def choose_scale(
     while size < SETTLED * berry_px and scale < largest:
         scale = min(largest, _stepped(scale * berry_px / size))
         size = typical_size(look_closer(hints, scale)) or berry_px
-    return min(largest, _stepped(scale * berry_px / size))
+    return fitted(scale, size)
 
 
 def _stepped(scale: float) -> float:

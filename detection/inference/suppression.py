@@ -36,7 +36,8 @@ def berry_scores(candidates: Floats) -> Floats:
 def suppress(candidates: Floats) -> Berries:
     """Greedy suppression across stages. A winner's box and stage are the vote of the candidates that agree with it.
 
-    `candidates` is (N, 7): a box, then a probability per stage.
+    `candidates` is (N, 7): a box, then a probability per stage. Doubt about whether a berry is ripe, which decides the
+    pick, takes up to three tenths off its score.
     """
     scores = berry_scores(candidates)
     order = np.argsort(-scores, kind="stable")
@@ -58,4 +59,7 @@ def suppress(candidates: Floats) -> Berries:
     say = scores[voter] ** 2
     sums = [np.bincount(winner, say * column, len(kept))[kept] for column in candidates[voter].T]
     votes = np.stack(sums, 1) / np.maximum(np.bincount(winner, say, len(kept))[kept, None], 1e-12)
-    return Berries.of(votes[:, :4], votes[:, 4:].argmax(1), scores[kept])
+    unripe, ripe = votes[:, 4] + votes[:, 5], votes[:, 6]
+    sure = np.sqrt(1 - np.minimum(unripe, ripe) / np.maximum(unripe + ripe, 1e-12))
+    berries = Berries.of(votes[:, :4], votes[:, 4:].argmax(1), scores[kept] * sure)
+    return berries[np.argsort(-berries.scores, kind="stable")]

@@ -70,6 +70,7 @@ def export(
         parameters=int(size["parameters"]),
         gflops=size["gflops"],
         berry_px=design.berry_px,
+        near_gain=design.near_gain,
         clahe=design.clahe,
         tile_px=TILE_PX,
         min_score=min_score or UNTUNED_SCORE,

@@ -43,6 +43,7 @@ class Design:
     network: str = "bmdnet-yolo"
     options: dict[str, Any] = field(default_factory=dict)  # the network's keyword arguments
     berry_px: float = 26  # the working scale: a photo is resized to make its median berry this large
+    near_gain: float = 0  # how far that size grows in a close-up
     clahe: float | None = None  # the clip limit
     licence: str = ""  # inherited by every model that is trained on from these weights
     commercial_use: bool = True

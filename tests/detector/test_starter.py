@@ -1,6 +1,7 @@
 """The shipped model. Drawn bushes check the plumbing; only real photos say anything of accuracy."""
 
 import io
+import json
 import shutil
 import subprocess
 import sys
@@ -48,7 +49,8 @@ def test_the_shipped_weights_count_as_the_shipped_onnx_does(detector):
         return found[found.scores >= manifest.min_score]
 
     model, manifest = Model.load(STARTER), detector.manifest
-    assert (model.design.berry_px, model.design.clahe) == (manifest.berry_px, manifest.clahe)
+    for setting in ("berry_px", "near_gain", "clahe"):
+        assert getattr(model.design, setting) == getattr(manifest, setting)
     rgb, _ = paint_bush(3, width=320, height=256, berries=20, berry_px=22)
     with torch.no_grad():
         expected = model.deployed().candidates(torch.tensor(rgb[None]).permute(0, 3, 1, 2) / 255)[0].numpy()
@@ -70,6 +72,13 @@ def test_the_manifest_carries_clahe_from_training_to_counting(tmp_path):
     equalising = Detector(tmp_path / "m.onnx")
     assert equalising.manifest.clahe == 4
     assert abs(equalising.detect_pixels(rgb, 1).scores[:5] - detector.detect_pixels(rgb, 1).scores[:5]).max() > 0.005
+
+
+def test_a_manifest_that_names_no_near_gain_works_every_photo_at_one_size(tmp_path):
+    stored = json.loads(STARTER.with_suffix(".json").read_bytes())
+    stored.pop("near_gain", None)
+    (tmp_path / "m.json").write_text(json.dumps(stored))
+    assert load_manifest(tmp_path / "m.onnx").near_gain == 0
 
 
 def test_a_pooled_threshold_follows_all_the_labels_and_figures_stay_on_val(tmp_path):

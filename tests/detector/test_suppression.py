@@ -20,8 +20,13 @@ def test_a_berry_given_two_stages_counts_once_at_the_likelier():
     assert found.counts() == {"immature": 0, "semi_ripe": 1, "ripe": 0}
 
 
-def test_doubt_between_stages_does_not_lower_the_score():
+def test_doubt_between_the_unripe_stages_does_not_lower_the_score():
     assert suppress(candidates([10, 10, 30, 30, 0.4, 0.35, 0])).scores == pytest.approx([0.75])
+
+
+@pytest.mark.parametrize(("stages", "score"), [((0, 0, 0.75), 0.75), ((0, 0.27, 0.48), 0.6), ((0.4, 0.08, 0.27), 0.6)])
+def test_doubt_about_ripe_lowers_the_score_alike_on_either_side(stages, score):
+    assert suppress(candidates([10, 10, 30, 30, *stages])).scores == pytest.approx([score])
 
 
 def test_touching_berries_stay_two():

@@ -1,5 +1,6 @@
 """prune and export."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -68,6 +69,9 @@ def export(
     fp16: Annotated[bool, typer.Option("--fp16", help="Half precision, for a GPU. No faster on a processor.")] = False,
     int8: Annotated[bool, typer.Option("--int8", help="Add an 8-bit graph for processors; needs --data.")] = False,
     pool: Annotated[bool, typer.Option("--pool", help="Choose the threshold on train as well as val.")] = False,
+    near_gain: Annotated[
+        float | None, typer.Option(min=0, max=1, help="How far the working size grows in close-ups; needs --data.")
+    ] = None,
     name: terminal.Name = None,
 ) -> None:
     """Write a model's ONNX file and manifest."""
@@ -75,6 +79,8 @@ def export(
         raise typer.BadParameter("needs --data, whose val pictures give the 8-bit ranges", param_hint="--int8")
     if pool and not data:
         raise typer.BadParameter("needs --data", param_hint="--pool")
+    if near_gain is not None and not data:
+        raise typer.BadParameter("needs --data, since it moves the threshold", param_hint="--near-gain")
     with plain_errors():
         from detection.training import export as exporting
         from detection.training.models import Model
@@ -82,6 +88,8 @@ def export(
 
         source, out = onnx_path(model), out.with_suffix(".onnx")
         loaded = Model.load(source)
+        if near_gain is not None:
+            loaded = replace(loaded, design=replace(loaded.design, near_gain=near_gain))
         tuned = load_manifest(source).min_score if source.with_suffix(".json").exists() else None
         if data is None and tuned is None:
             raise ModelError("This model has no threshold yet. Give --data, whose val pictures choose one.")
