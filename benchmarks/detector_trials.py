@@ -70,14 +70,14 @@ def filled_in(train: list[Labelled]) -> list[Labelled]:
 
 def trial(name: str, row: ablation.Row, folder: Path, seed: int) -> dict[str, float]:
     path = folder / name / f"seed-{seed}" / "model.onnx"
-    if not (path.with_suffix(".json").exists() and load_manifest(path).figures):
+    if not runs.figures_of(path.parent):
         train, val = runs.train_and_val(FIELD)
         model = runs.fresh(Design(row.network, row.options, clahe=CLAHE if name == "clahe" else None), seed)
         schedule = replace(SCHEDULE, seed=seed)
         trainer = (Taught if name == "teacher" else Trainer)(model, path.parent, schedule)
         trainer.run(filled_in(train) if name == "filled" else train, val, [], lambda *_: None)
         export(Model.load(path.parent), path, name, val)
-    return load_manifest(path).figures
+    return runs.figures_of(path.parent)
 
 
 def main(out: str = "runs/ablation") -> None:

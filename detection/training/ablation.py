@@ -93,9 +93,7 @@ class Study:
         return self.folder / row.changes / f"seed-{seed}"
 
     def _figures(self, row: Row, seed: int) -> dict[str, float]:
-        """Empty until the run is over: a manifest gets its figures last of all."""
-        model = self._place(row, seed) / "model.onnx"
-        return load_manifest(model).figures if model.with_suffix(".json").exists() else {}
+        return runs.figures_of(self._place(row, seed))
 
     def _trained(self, row: Row, seed: int) -> Path:
         place, schedule = self._place(row, seed), replace(self.schedule, seed=seed)

@@ -25,6 +25,7 @@ KEPT_DETAIL = 1.8  # pictures stay in memory at this many times the taught size
 SCALE_JITTER = 0.28  # log SD around the taught size
 FAR_SCALES = (0.33, 4.5)  # the first look at a photo meets berries of any size
 FAR_SHARE, CLUTTER_SHARE, PAINTED_SHARE, PARTIAL_SHARE = 0.15, 0.05, 0.015, 0.03
+BLURS = (0.5, 2.4)  # SD in pixels; the widest is a slight shake in a photo whose berries are small
 LEAST_VISIBLE = 0.3  # of a berry at the edge of a crop
 STAGE_INTEREST = np.array([1, 1, 2])  # ripe berries are few, and decide the pick, so crops seek them out
 
@@ -163,7 +164,7 @@ def _relit(rng: np.random.Generator, pixels: Pixels) -> Pixels:
     saturation = np.exp(rng.normal(0, 0.18))
     relit = cv2.transform(relit, saturation * np.eye(3) + (1 - saturation) * np.array([[0.299, 0.587, 0.114]]))
     if rng.random() < 0.3:
-        relit = cv2.GaussianBlur(relit, (0, 0), rng.uniform(0.4, 1.3))
+        relit = cv2.GaussianBlur(relit, (0, 0), np.exp(rng.uniform(*np.log(BLURS))))
     elif rng.random() < 0.25:  # a small, compressed picture that the detector enlarges, as a video's frame is
         small = cv2.resize(relit, None, fx=(shrink := rng.uniform(0.45, 0.9)), fy=shrink, interpolation=cv2.INTER_AREA)
         _, jpeg = cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))])

@@ -40,9 +40,7 @@ def read_split(data: Path, split: str) -> list[Labelled]:
         raise DataError(f"{description} needs `names`, such as [{', '.join(STAGES)}]")
     stages = _stages(settings["names"], description)
     places = settings.get(split) or []
-    root = description.parent / _portable(settings.get("path") or "")
-    if not root.is_dir():  # `path` is often where the set lay on the machine that made it
-        root = description.parent
+    root = root_of(description, settings.get("path"))
     pictures = [
         path
         for place in (places if isinstance(places, list) else [places])
@@ -55,6 +53,12 @@ def read_split(data: Path, split: str) -> list[Labelled]:
             " If none of them shows a berry, make that an empty file."
         )
     return labelled
+
+
+def root_of(description: Path, path: object) -> Path:
+    """Where a set's splits lie. Its `path` is often where they lay on the machine that made it."""
+    root = description.parent / _portable(path or "")
+    return root if root.is_dir() else description.parent
 
 
 def _portable(path: object) -> str:

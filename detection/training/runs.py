@@ -10,6 +10,7 @@ import torch
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from detection.inference.manifest import load_manifest
 from detection.training.dataset import Labelled, read_split
 from detection.training.errors import DataError
 from detection.training.export import export
@@ -73,6 +74,11 @@ def run(model: Model, data: Path, folder: Path, schedule: Schedule, *, name: str
         trainer.run(train, val, read_split(partial, "train") if partial else [], report)
     export(Model.load(folder), folder / "model.onnx", name, val)
     return folder / "model.onnx"
+
+
+def figures_of(folder: Path) -> dict[str, float]:
+    """Empty until the run is over: a manifest gets its figures last of all."""
+    return load_manifest(folder / "model.onnx").figures if (folder / "model.json").exists() else {}
 
 
 def _digest(model: Model) -> str:

@@ -9,6 +9,7 @@ import yaml
 
 from detection.berries import STAGES
 from detection.training import runs
+from detection.training.dataset import root_of
 from detection.training.errors import DataError
 from detection.training.models import Model
 from detection.training.trainer import Schedule
@@ -52,6 +53,6 @@ def _with_three_classes(data: Path, copy: Path) -> Path:
         settings["names"] = {number: STAGES[number % len(STAGES)] for number in numbers}
     except (OSError, yaml.YAMLError, KeyError, TypeError, ValueError) as error:
         raise DataError(f"{data} is neither Bluecast weights nor a data set with `names`: {error}") from error
-    settings["path"] = str((description.parent / str(settings.get("path") or "")).resolve())
+    settings["path"] = str(root_of(description, settings.get("path")).resolve())
     copy.write_text(yaml.safe_dump(settings), encoding="utf-8")
     return copy

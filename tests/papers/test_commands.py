@@ -39,6 +39,8 @@ def started(monkeypatch):
 
 def test_transfer_hands_weights_from_any_classes_through_coffee_to_blueberries(data, tmp_path, started):
     general, out = drawn.write_set(tmp_path / "things", "[cat, bus, kite, cup]"), tmp_path / "run"
+    with (general / "data.yaml").open("a") as description:
+        print("path: D:/where/it/was/made", file=description)
     model_command("transfer", data, "--general", general, "--coffee", data, "--out", out, "--steps", 2, *TINY)
     assert [(folder, plan.frozen) for folder, plan, _ in started] == [
         (out / "general", 0),
@@ -58,6 +60,14 @@ def test_a_checkpoint_can_be_the_general_stage_and_passes_on_its_licence(data, t
     assert schedule.frozen
     assert torch.equal(stem, Model.load(out).network.backbone.stem[0].weight)  # its one step was a frozen one
     assert not load_manifest(out / "model.onnx").commercial_use
+
+
+def test_the_near_gain_is_exported_with_its_threshold_and_stays_with_the_weights(data, tmp_path):
+    near, again = tmp_path / "near.onnx", tmp_path / "again.onnx"
+    assert "needs --data" in model_command("export", "starter", "--out", near, "--near-gain", 0.5, code=2).stderr
+    model_command("export", "starter", "--out", near, "--near-gain", 0.5, "--data", data)
+    model_command("export", near, "--out", again)
+    assert (load_manifest(again).near_gain, load_manifest(again).min_score) == (0.5, load_manifest(near).min_score)
 
 
 def test_a_pruned_br_detr_is_fine_tuned_exported_and_reported_on(data, tmp_path):
