@@ -12,7 +12,7 @@ import waitress
 from django.conf import settings
 from django.core.management import CommandError
 from django.core.servers.basehttp import get_internal_wsgi_application
-from django.urls import get_resolver, reverse
+from django.urls import reverse
 
 from detection.inference.manifest import MAX_MODEL_BYTES
 from detection.media.photos import MAX_FILE_BYTES
@@ -66,7 +66,6 @@ class Command(SiteCommand):
 
     def _listen(self, host: str, port: int) -> Any:
         application = get_internal_wsgi_application()
-        get_resolver().url_patterns  # noqa: B018  (loads every view now, so that a broken site fails at the start)
         proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": {"x-forwarded-for"}}
         try:
             return waitress.create_server(
