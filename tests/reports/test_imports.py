@@ -9,12 +9,29 @@ from webapp.farms.models import WeatherDay
 from webapp.farms.weather import record_weather
 from webapp.forecasts.models import Expectation, HarvestRules, Loss
 from webapp.reports.imports import entries
-from webapp.reports.imports.batches import undo_import
+from webapp.reports.imports.batches import import_file, undo_import
 from webapp.reports.sheet.problems import BadLines, SheetError, Unanswered
 from webapp.surveys.models import RowDay
 
 PICKS = "date,block,row,kg\n2025-07-01,North,1,12\n2025-07-01,North,1,12\n"
 COUNTS = "date,block,row,source,bushes,immature,semi_ripe,ripe\n2025-07-01,north,01,Hand,2,200,40,60\n"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "read_as"), [("mac_roman", "“Vi–a”"), ("cp1252", "“Viña”"), ("utf-8", ""), ("utf-16", "")]
+)
+def test_accents_that_may_be_misread_are_quoted_with_the_cause(farm, encoding, read_as):
+    data = "block,row,plants\nViña,1,10\n".encode(encoding)
+    notes = import_file(farm=farm, kind="rows", data=data, name="rows.csv", answers={}, preview=True).notes
+    assert [read_as in note and "CSV UTF-8" in note for note in notes] == ([True] if read_as else [])
+
+
+def test_a_refusal_names_the_encoding_that_may_be_behind_it(farm):
+    layout.create_block(farm=farm, name="Viña")
+    with pytest.raises(BadLines, match=r"not saved as UTF-8.*\nLine 2: .*Vi–a"):
+        load(farm, "picks", "date,block,kg\n2025-07-01,Viña,12\n".encode("mac_roman"))
+    with pytest.raises(SheetError, match=r"no column for: plants.*not saved as UTF-8"):
+        load(farm, "rows", "Cuartel;Hilera;Número de plantas\nA;1;10\n".encode("mac_roman"))
 
 
 def test_twins_stay_two_and_a_grown_sheet_adds_only_its_new_lines(farm, rows):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.reports.sheets import workbook
-from webapp.reports.imports import counts, picks
+from webapp.reports.imports import counts, picks, rows
 from webapp.reports.sheet import grids
 from webapp.reports.sheet.dates import read_clock
 from webapp.reports.sheet.problems import SheetError, Unanswered
@@ -123,10 +123,11 @@ def test_day_and_month_are_asked_unless_another_line_settles_them():
     "sheet",
     [
         "date;block;kg\n2025-07-01;A;1.234",
-        "date;block;kg\n2025-07-01;A;1,234",
+        "date;block;kg\n2025-07-01;A;1,234\n2025-07-02;A;850",
         'date,block,kg\n2025-07-01,A,"1,234"',
         "date,block,kg\n31/07/2025,A,1.234",
-        "date,block,kg\n2025-07-01,A,1.234\n2025-07-02,A,12.500",
+        "fecha,cuartel,kilos\n2025-07-01,A,1.234\n2025-07-02,A,12.500",
+        "date\tblock\tkg\n2025-07-01\tA\t1.234",
         "date,block,kg\n2025-07-01,A,1.234\n2025-07-02,A,850",
         "date;block;kg\n2025-07-01;A;1.234\n2025-07-02;A;1,5\n2025-07-03;A;1.5",
     ],
@@ -144,11 +145,19 @@ def test_a_mark_that_could_be_thousands_or_decimals_is_asked(sheet):
         ("date,block,kg\n2025-07-01,A,1.234\n2025-07-02,A,812.345\n2025-07-03,A,850", 1.234),
         ("date;block;kg\n2025-07-01;A;1\u00a0234,5", 1234.5),
         (workbook(A=[["date", "block", "kg"], [datetime(2025, 7, 1), "A", 1.234]]), 1.234),
+        ("date,block,kg\n2025-07-01,A,12.345\n2025-07-02,A,9", 12.345),
+        ("Date,Block,kg\n7/31/2025,A,12.345", 12.345),
+        ("fecha;cuartel;kilos\n31/07/2025;A;12,345", 12.345),
     ],
-    ids=["same column", "other column", "documented format", "spaces", "workbook"],
+    ids=["same column", "other column", "documented format", "spaces", "workbook", "commas", "US", "semicolons"],
 )
 def test_the_rest_of_the_file_can_settle_the_mark(sheet, kg):
     assert read(sheet)[0][3] == kg
+
+
+def test_no_row_is_twelve_kilometres_long():
+    sheet = sheet_of("block\trow\tplants\tlength_m\nA\t1\t10\t12.345", rows.LAYOUTS)
+    assert next(sheet.lines())[1]["length_m"] == 12.345
 
 
 def test_a_count_has_no_decimals_to_be_in_doubt_about():

@@ -67,7 +67,7 @@ def import_file(
     batch = ImportBatch(farm=farm, kind=kind, file_name=name[-255:], created_by=user)
     long = kind in IN_PARTS and len(sheet.table.numbers) > entries.LINES_AT_ONCE
     notes = (_in_parts if long else _at_once)(importer, batch, sheet, preview)
-    return Imported(batch, sheet, [*notes, *_left_out(sheet)])
+    return Imported(batch, sheet, [*filter(None, [sheet.table.caution]), *notes, *_left_out(sheet)])
 
 
 def _load(importer: Importer, batch: ImportBatch, sheet: Sheet) -> list[str]:

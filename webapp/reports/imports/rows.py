@@ -23,6 +23,7 @@ from webapp.surveys.models import BlockDay, RowDay
 
 MAX_BLOCKS = 2000
 MAX_ROWS = 100_000
+FAR_FETCHED_LENGTH = 10_000  # of one row, in metres or in feet
 ROW_FIELDS = ("plants", "length_m", "cultivar")
 BLOCK_FIELDS = ("plant_spacing_m", "row_spacing_m", "habit")
 WORKED_OUT = (RowDay, BlockDay, CurrentForecast, IssuedForecast)  # from other records, so nobody's work
@@ -42,7 +43,13 @@ LAYOUTS = [
             high=1_000_000,
         ),
         Column("cultivar", "text", ["variety", "variedad"]),
-        length("length_m", spellings=["length", "row length", "largo", "longitud", ""], low=0.1, high=MAX_COVERAGE),
+        length(
+            "length_m",
+            spellings=["length", "row length", "largo", "longitud", ""],
+            low=0.1,
+            high=MAX_COVERAGE,
+            far_fetched=FAR_FETCHED_LENGTH,
+        ),
         length("plant_spacing_m", spellings=["plant spacing", "distancia entre plantas"], low=0.1, high=10),
         length("row_spacing_m", spellings=["row spacing", "distancia entre hileras"], low=0.3, high=20),
         Column("habit", "text", ["hábito"]),

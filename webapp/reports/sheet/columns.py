@@ -1,5 +1,6 @@
 """What a table's columns are, and which heading in a file means which."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -48,6 +49,7 @@ class Column:
     gaps: bool = False  # a required column whose cells may be empty
     low: float = 0
     high: float = 100  # for text, the length
+    far_fetched: float = math.inf  # allowed, but never what a number like 12.345 is meant as
     units: Sequence[Unit] = ()
     usual_unit: bool = False  # the first unit goes without saying
 
@@ -93,11 +95,12 @@ class Header:
         used = {placed.position for placed in self.placed.values()}
         return [shown(cell) for index, cell in enumerate(self.cells) if index not in used and str(cell).strip()]
 
-    def check(self, line: int) -> None:
+    def check(self, line: int, caution: str) -> None:
         if self.missing:
             reason = _("Line %(line)d looks like the header, but it has no column for: %(missing)s. It has: %(found)s.")
             found = ", ".join(shown(cell) for cell in self.cells if cell != "")
-            raise SheetError(reason % {"line": line, "missing": ", ".join(self.missing), "found": found})
+            reason %= {"line": line, "missing": ", ".join(self.missing), "found": found}
+            raise SheetError(f"{reason} {caution}".strip())
         if self.doubled:
             reason = _("Line %(line)d has two columns headed “%(heading)s”. Remove or rename one.")
             raise SheetError(reason % {"line": line, "heading": self.doubled[0]})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from webapp.reports.sheet.columns import Column, Unit
+from webapp.reports.sheet.columns import Column, Unit, squeezed
 from webapp.reports.sheet.dates import ORDERS, Stamp
 from webapp.reports.sheet.grids import Cell
 from webapp.reports.sheet.numbers import Number
@@ -26,6 +26,7 @@ class Conventions:
     table: Table
     marks_seen: set[str] = field(default_factory=set)
     iso_dates: bool = True
+    day_first: bool = False
     questions: dict[str, Question] = field(default_factory=dict)
 
     def date_order(self, column: Column, stamps: Mapping[Cell, Stamp]) -> str:
@@ -62,14 +63,28 @@ class Conventions:
         return "."
 
     def _only_sense(self, column: Column, mark: str, numbers: Mapping[Cell, Number], doubtful: list[Cell]) -> str:
-        if column.high < 1000:
-            return mark
-        if column.kind == "whole":
+        """The decimal mark, if anything settles it, where `mark` is the only one in the doubtful cells."""
+        as_thousands = max(abs(value) for cell in doubtful for value in numbers[cell].readings.values())
+        if column.kind == "whole" and column.high >= 1000:
             # A count has no decimals, and spreadsheets pair these thousands marks with these separators.
             return {(",", ","): ".", (".", ";"): ","}.get((mark, self.table.separator), "")
-        # A script's 812.345, in the documented format, is not 812 tonnes. 1.234 alone could be either.
-        documented = mark == "." and self.table.separator == "," and self.iso_dates
-        return "." if documented and max(numbers[cell].readings[","] for cell in doubtful) >= FAR_FETCHED else ""
+        if as_thousands > min(column.high, column.far_fetched):
+            return mark
+        if (mark, self.table.separator) == (".", ",") and self.iso_dates and as_thousands >= FAR_FETCHED:
+            return mark  # a script's 812.345 is not 812 tonnes
+        if any(not number.ambiguous and 100 <= min(number.readings.values()) < 1000 for number in numbers.values()):
+            return ""  # beside 850, 1.234 looks like a thousand and more
+        return mark if mark == self._usual_mark() else ""
+
+    def _usual_mark(self) -> str:
+        """The decimal mark that goes with the way the file is written, if any."""
+        if self.table.separator == ";":  # which spreadsheets use where the comma is taken
+            return ","
+        # Google Sheets puts commas between cells in every country, so headings and dates must look English too.
+        header = self.table.header
+        block = header.placed.get("block")
+        english = block is not None and squeezed(str(header.cells[block.position])) == "block"
+        return "." if self.table.separator == "," and english and not self.day_first else ""
 
     def unit(self, column: Column) -> Unit:
         """The unit of a column whose heading gives none."""

@@ -2,18 +2,20 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from bs4 import UnicodeDammit
 from django.utils.translation import gettext as _
 
-from webapp.reports.sheet.problems import SheetError
+from webapp.reports.sheet.problems import SheetError, shown
 
 MIB = 2**20
 MAX_BYTES = 100 * MIB
@@ -28,6 +30,7 @@ MAX_WORKSHEETS = 200
 
 ENCODINGS = ["utf-8", "cp1252"]  # the second is what Excel writes in English and Spanish
 SEPARATORS = ",;\t|"
+ACCENTED_WORD = re.compile(r'(?<![^\s,;|"])[^\s,;|"]*?[^\x00-\x7f][^\s,;|"]*', re.ASCII)
 ZIP = b"PK\x03\x04"
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # .xls, and .xlsx with a password
 
@@ -42,6 +45,7 @@ class Grid:
     lines: Callable[[], Lines]
     separator: str = ""
     worksheet: str = ""
+    caution: str = ""  # for whoever imports it, whether that works or not
 
 
 class BadQuoting(SheetError):
@@ -71,11 +75,26 @@ def _splittings(data: bytes) -> list[Grid]:
         raise _too_long()
     if sum(data.count(separator.encode()) for separator in SEPARATORS) > MAX_CSV_CELLS:
         raise SheetError(_("The file has over %(limit)s cells. Split it.") % {"limit": f"{MAX_CSV_CELLS:,}"})
+    decoded = UnicodeDammit(data, user_encodings=ENCODINGS)
     # As UTF-8 again, since a StringIO would take four bytes for each character.
-    text = (UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or "").encode(errors="replace")
+    text = (decoded.unicode_markup or "").encode(errors="replace")
     if not text or text.isspace():
         raise SheetError(_("The file is empty."))
-    return [Grid(partial(_split, text, separator), separator=separator) for separator in SEPARATORS]
+    caution = _about_accents(decoded)
+    return [Grid(partial(_split, text, separator), separator, caution=caution) for separator in SEPARATORS]
+
+
+def _about_accents(decoded: UnicodeDammit) -> str:
+    """Only a person can tell older encodings apart: a Mac's “ñ” is the byte of Windows' dash."""
+    if (decoded.original_encoding or "").startswith("utf") and not decoded.contains_replacement_characters:
+        return ""
+    found = islice(ACCENTED_WORD.finditer(decoded.unicode_markup or ""), 100)
+    words = list(dict.fromkeys(f"“{shown(word[0])}”" for word in found))[:3]
+    text = _(
+        "The file is not saved as UTF-8, so its accents may be misread. They came out as in %(words)s. "
+        "If that is wrong, save it as CSV UTF-8 or xlsx and import that instead."
+    )
+    return text % {"words": ", ".join(words)} if words else ""
 
 
 def _split(text: bytes, separator: str) -> Lines:

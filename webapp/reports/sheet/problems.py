@@ -36,6 +36,7 @@ class Problems:
 
     first: list[tuple[int, str]] = field(default_factory=list)
     count: int = 0
+    caution: str = ""  # about the whole file, and so a possible cause of each
 
     def add(self, line: int, reason: str) -> None:
         self.count += 1
@@ -45,7 +46,8 @@ class Problems:
     @property
     def listed(self) -> list[str]:
         text = _("Line %(line)d: %(reason)s")
-        return [text % {"line": line, "reason": reason} for line, reason in sorted(self.first)]
+        lines = [text % {"line": line, "reason": reason} for line, reason in sorted(self.first)]
+        return [self.caution, *lines] if lines and self.caution else lines
 
     @property
     def unlisted(self) -> int:

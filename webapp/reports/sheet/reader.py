@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import time
 from functools import partial
 from typing import Any, NamedTuple
@@ -49,7 +49,7 @@ class Sheet:
     table: Table
     names: list[str]
     meanings: dict[str, dict[Cell, Any]]  # each distinct cell's value, or Unusable
-    problems: Problems = field(default_factory=Problems)
+    problems: Problems
 
     def lines(self) -> Iterator[tuple[int, Values]]:
         """The good lines with their numbers. The others go to `problems`."""
@@ -84,7 +84,8 @@ def read_sheet(data: bytes, layouts: Sequence[Layout], answers: Mapping[str, str
         meanings[column.name] = {cell: _meaning(column, cell, convert) for cell in table.distinct[column.name]}
     if conventions.questions:
         raise Unanswered(list(conventions.questions.values()))
-    return Sheet(table, [column.name for layout in layouts for column in layout], meanings)
+    names = [column.name for layout in layouts for column in layout]
+    return Sheet(table, names, meanings, Problems(caution=table.caution))
 
 
 def _converter(
@@ -99,7 +100,9 @@ def _converter(
         return _clock
     if column.kind == "date":
         stamps = {cell: stamp for cell in distinct if (stamp := read_stamp(cell))}
-        return partial(_when, stamps, conventions.date_order(column, stamps))
+        order = conventions.date_order(column, stamps)
+        conventions.day_first = order == "day" and not conventions.iso_dates
+        return partial(_when, stamps, order)
     unit = table.units[column.name]
     if column.units and unit is None and any(not number.unit for number in numbers.values()):
         unit = conventions.unit(column)

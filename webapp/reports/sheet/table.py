@@ -27,6 +27,7 @@ class Table:
     units: dict[str, Unit | None]
     cells: dict[str, list[Cell]]
     distinct: dict[str, dict[Cell, Cell]]
+    caution: str
     numbers: list[int] = field(default_factory=list)
     overflowing: set[int] = field(default_factory=set)
     totals: int = 0
@@ -50,7 +51,7 @@ def find_table(data: bytes, layouts: Sequence[Layout], answers: Mapping[str, str
         )
         raise SheetError(reason % {"lines": LINES_ABOVE_HEADER, "columns": needed})
     grid, line, header = max(found, key=lambda each: _fit(each[2]))
-    header.check(line)
+    header.check(line, grid.caution)
     return _gather(grid, line, header)
 
 
@@ -76,7 +77,9 @@ def _gather(grid: Grid, header_line: int, header: Header) -> Table:
     indexes = [placed.position for placed in header.placed.values()]
     headings = [str(header.cells[index]).strip() for index in indexes]
     units = {name: placed.unit for name, placed in header.placed.items()}
-    table = Table(header, grid.separator, units, {name: [] for name in names}, {name: {} for name in names})
+    table = Table(
+        header, grid.separator, units, {name: [] for name in names}, {name: {} for name in names}, grid.caution
+    )
     width = len(header.cells)
     for number, line in grid.lines():
         if number <= header_line or not line:
