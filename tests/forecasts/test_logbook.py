@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 
 from tests.forecasts.made_up import give_forecast
+from webapp.agronomy.results import LoggedPass
 from webapp.farms import layout
 from webapp.farms.models import Pick
 from webapp.farms.picks import log_pick
@@ -74,6 +75,35 @@ def test_a_future_day_or_another_farms_block_is_refused(signed_in, farm, other_f
 @pytest.mark.parametrize("weight", ["-1", "nan", "inf", "", "1e30"])
 def test_an_impossible_weight_is_refused(signed_in, farm, typed, weight):
     assert "kg" in signed_in.post(url("picks", farm), typed | {"kg": weight}).context["form"].errors
+
+
+@pytest.mark.parametrize(
+    ("weights", "ends", "warning"),
+    [
+        ([19_000], False, "19,000\xa0kg, far above the 1,500–2,300\xa0kg"),
+        ([2100, 2089], False, "4,189\xa0kg, far above"),  # 1,900 kg, weighed in pounds
+        ([190], True, "190\xa0kg, far below"),
+        ([190], False, ""),
+        ([2600], True, ""),
+    ],
+)
+def test_a_pass_far_from_its_forecast_is_kept_with_a_warning(signed_in, farm, block, typed, weights, ends, warning):
+    give_forecast(block, days_ahead=(0, 7))
+    for kg in weights:
+        page = signed_in.post(url("picks", farm), typed | {"row": "", "kg": kg, "ends_pass": ends}, follow=True)
+    warnings = [str(message) for message in page.context["messages"] if message.level_tag == "warning"]
+    assert [warning in each for each in warnings] == ([True] if warning else [])
+    assert sorted(farm.picks.values_list("kg", flat=True)) == sorted(weights)
+
+
+def test_the_warning_outlasts_a_forecast_that_followed_the_slip(signed_in, farm, block, typed):
+    give_forecast(block, days_ahead=(0, 7))
+    pick = log_pick(block=block, day=farm.today(), kg=19_000)
+    give_forecast(block, days_ahead=(7,), kg=19_000, passes=(LoggedPass(1, pick.day, pick.day, pick.kg, True),))
+    assert "far above" in signed_in.get(reverse("dashboards:block", args=[farm.pk, block.pk])).text
+    for kg, warned in ((18_000, True), (1800, False)):
+        page = signed_in.post(url("edit_pick", farm, pick.pk), typed | {"kg": kg}, follow=True)
+        assert ("far above" in page.text) == warned
 
 
 def test_pounds_are_stored_as_kilograms(signed_in, farm, typed):

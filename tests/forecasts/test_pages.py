@@ -225,6 +225,27 @@ def test_the_rest_of_a_pass_is_in_the_blocks_table_and_stands_on_its_bar(signed_
     assert download.splitlines()[1] == "North,1,,,,,,,,,,,110,220,330,no"
 
 
+@pytest.mark.parametrize("middle", [0, 3])
+def test_a_pass_that_is_probably_over_gives_only_its_ceiling(signed_in, farm, block, middle):
+    layout.update_farm(farm, weight_unit="lb")
+    begun = LoggedPass(1, farm.today(), farm.today(), 2000, finished=False)
+    give_forecast(block, days_ahead=(7,), passes=(begun,), rest_of_pass_kg=Range(0, middle, 363))
+    page = signed_in.get(url("dashboards:block", farm, block.pk)).text
+    assert "Pick 1 is nearly done: 4,409\xa0lb in, and up to 800\xa0lb to come." in page
+    for text in (page, signed_in.get(url("dashboards:farm", farm)).text):
+        assert '<span class="ranged">up to 800\xa0lb</span>' in text
+        assert "0–800" not in text
+    coming = signed_in.get(url("dashboards:forecast_chart", farm, block.pk)).json()["data"][-1]
+    assert coming["customdata"] == ["4,200\xa0lb", "up to 800\xa0lb"]
+
+
+def test_a_crumb_left_of_a_pass_is_not_listed(signed_in, farm, block):
+    begun = LoggedPass(1, farm.today(), farm.today(), 300, finished=False)
+    give_forecast(block, days_ahead=(7,), passes=(begun,), rest_of_pass_kg=Range(0, 0, 0.01))
+    assert "Still to pick" not in signed_in.get(url("dashboards:block", farm, block.pk)).text
+    assert len(signed_in.get(url("dashboards:plan_table", farm, "coming-picks")).getvalue().splitlines()) == 2
+
+
 def test_the_packers_table_gives_the_averages_that_its_chart_draws(signed_in, farm, block):
     usual = made_up(farm.today(), days_ahead=(3,), kg=1000).draws[0]
     draws = replace(usual, days_ahead=(3,) * 7 + (10,) * 14, kg=(900.0,) * 21)

@@ -6,6 +6,8 @@ from enum import StrEnum
 
 from webapp.agronomy.rules import Method
 
+LEAST_KG = 0.1  # to speak of: pages round to a tenth
+
 
 class Status(StrEnum):
     NO_DATA = "no_data"  # no survey, pick or expectation
@@ -188,6 +190,12 @@ class Forecast:
     @property
     def next_pick(self) -> ComingPick | None:
         return self.picks[0] if self.picks else None
+
+    @property
+    def left_in_pass(self) -> Range | None:
+        """The rest of the pass under way, if it may have fruit left."""
+        rest = self.rest_of_pass_kg
+        return rest if rest and rest.p90 >= LEAST_KG else None
 
     @property
     def window(self) -> Window | None:

@@ -6,10 +6,11 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from webapp.agronomy.results import Forecast, Range
+from webapp.agronomy.results import Forecast
 from webapp.dashboards.charts import BRAND, DAY_MS, INK, MUTED, Chart
 from webapp.dashboards.stages import STAGE_STYLES
 from webapp.farms.units import Unit
+from webapp.forecasts import wording
 from webapp.reports.exports.forecast import figures, ranged
 from webapp.reports.writer import Line
 
@@ -120,11 +121,6 @@ def _surveys(forecast: Forecast) -> Iterator[Trace]:
             }
 
 
-def _rest_of_pass(forecast: Forecast) -> Range | None:
-    rest = forecast.rest_of_pass_kg
-    return rest if rest and rest.p90 > 0 else None
-
-
 def _weights(forecast: Forecast, unit: Unit) -> Iterator[Trace]:
     bar = {"type": "bar", "yaxis": "y2", "width": 3 * DAY_MS, "showlegend": False}
     if forecast.passes:
@@ -136,15 +132,15 @@ def _weights(forecast: Forecast, unit: Unit) -> Iterator[Trace]:
         }
     coming = [(pick.day.p50, pick.kg) for pick in forecast.picks if pick.kg]
     bases = [0.0] * len(coming)
-    if rest := _rest_of_pass(forecast):
+    if rest := forecast.left_in_pass:
         coming.append((forecast.passes[-1].first_day, rest))
         bases.append(unit.from_metric(forecast.passes[-1].kg))
     if coming:
         yield bar | {
             "name": _("To pick"),
             "base": bases,
-            "customdata": [unit.from_metric(kg.p50) for _day, kg in coming],
-            "hovertemplate": f"%{{customdata:,.0f}} {unit.symbol}",
+            "customdata": [wording.estimate(kg, unit) for _day, kg in coming],
+            "hovertemplate": "%{customdata}",
             "x": [day for day, _kg in coming],
             "y": [unit.from_metric(kg.p50) for _day, kg in coming],
             "error_y": {
@@ -186,7 +182,7 @@ def _lines(forecast: Forecast) -> Iterator[Line]:
         yield point.day, "fitted", *map(_percent, fitted), None, None, None
     for each in forecast.passes:
         yield each.first_day, "picked", *[None] * 9, round(each.kg, 1), None
-    if rest := _rest_of_pass(forecast):
+    if rest := forecast.left_in_pass:
         yield forecast.passes[-1].first_day, "to_pick", *[None] * 8, *figures(rest)
     for pick in forecast.picks:
         yield pick.day.p50, "to_pick", *[None] * 8, *figures(pick.kg)

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pydantic import TypeAdapter
 
 from webapp.agronomy import evidence as facts
+from webapp.agronomy.passes import Pass, passes_of
 from webapp.agronomy.rules import Method, Rules
+from webapp.agronomy.seasons import split_seasons
 from webapp.farms.models import Block, Farm, WeatherDay
 from webapp.forecasts.models import BlockedDays, HarvestRules, Loss, SamplePick
 from webapp.surveys.changeover import sight_by_label
@@ -29,6 +31,28 @@ def days_blocked(spans: Iterable[BlockedDays], block: Block) -> frozenset[dt.dat
         if span.block_id in (None, block.pk)
         for offset in range((span.last - span.first).days + 1)
     )
+
+
+def _picks(block: Block, days: tuple[dt.date, dt.date]) -> Iterator[facts.Pick]:
+    lines = block.picks.filter(day__range=days)
+    for day, kg, row, berry_g, number, at, end in lines.values_list(
+        "day", "kg", "row__name", "berry_g", "pass_number", "time", "pass_end"
+    ):
+        yield facts.Pick(day, kg, row, berry_g, str(number) if number else None, at, end is not None)
+
+
+def pass_on(block: Block, day: dt.date) -> Pass | None:
+    """This season's pass with picks on that day, as the log stands now. No survey is read, so a page can ask."""
+    today = block.farm.today()
+    logged = facts.Evidence(
+        block=block.name,
+        plants=dict(block.rows.values_list("name", "plants")),
+        picks=list(_picks(block, (today - MEMORY, today))),
+        evergreen=block.habit == Block.Habit.EVERGREEN,
+        rules=rules_of(block),
+    )
+    passes = passes_of(split_seasons(logged, today)[0], today)
+    return next((each for each in reversed(passes) if any(line.day == day for line in each.lines)), None)
 
 
 class FarmRecords:
@@ -59,7 +83,7 @@ class FarmRecords:
             block=block.name,
             plants=dict(rows.values()),
             observations=observations,
-            picks=list(self._picks(block, names)),
+            picks=list(_picks(block, self.days)),
             samples=list(self._samples(block, names, observations)),
             losses=[facts.Loss(loss.day, loss.share, loss.ripe_only) for loss in losses],
             weather=self.weather,
@@ -93,13 +117,6 @@ class FarmRecords:
             # The default visibility is the starter's. A model that finds more berries has not found more crop.
             immature, semi_ripe, ripe = (count / self.sight.get(model, 1) for count in counts)
             yield facts.Observation(day, rows.get(row, ""), immature, semi_ripe, ripe, bushes, source, setup, at)
-
-    def _picks(self, block: Block, rows: dict[int | None, str]) -> Iterator[facts.Pick]:
-        lines = block.picks.filter(day__range=self.days)
-        for day, kg, row, berry_g, number, at, end in lines.values_list(
-            "day", "kg", "row", "berry_g", "pass_number", "time", "pass_end"
-        ):
-            yield facts.Pick(day, kg, rows.get(row), berry_g, str(number) if number else None, at, end is not None)
 
     def _samples(
         self, block: Block, rows: dict[int | None, str], observations: Sequence[facts.Observation]

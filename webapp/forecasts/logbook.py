@@ -37,11 +37,13 @@ def save_pick(pick: Pick, *, ends_pass: bool, **values: Any) -> bool:
 
 
 @transaction.atomic
-def finish_pass(block: Block) -> None:
+def finish_pass(block: Block) -> Pick | None:
+    """Returns the pick that ends it."""
     lock_farm(block.farm_id)
     if last := block.picks.order_by("day", "id").last():
         PassEnd.objects.get_or_create(pick=last)
         stamp([block.pk])
+    return last
 
 
 @transaction.atomic

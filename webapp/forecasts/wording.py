@@ -11,9 +11,10 @@ from django.utils.translation import gettext_lazy as _
 from webapp.agronomy.results import DateBasis, Forecast, KgBasis, Range, Status, Window
 from webapp.agronomy.rules import Method, Rules
 from webapp.farms.models import Farm
-from webapp.farms.units import MISSING, number_text, weight_unit
+from webapp.farms.units import MISSING, Unit, number_text, weight_unit
 
 YEAR_GOES_WITHOUT_SAYING = dt.timedelta(days=180)
+NEXT_TO_NOTHING = 0.05  # a middle estimate's share of its P90
 
 STATUSES = {
     Status.NO_DATA: (_("No survey this season"), ""),
@@ -88,6 +89,21 @@ def about(kg: float | None, farm: Farm) -> str:
     return MISSING if kg is None else f"{rounded(unit.from_metric(kg))}\N{NO-BREAK SPACE}{unit.symbol}"
 
 
+def has_only_a_ceiling(amount: Range) -> bool:
+    """As the rest of a pass that is probably over: most likely nothing, and possibly a good deal."""
+    return amount.p50 < NEXT_TO_NOTHING * amount.p90 and rounded(amount.p90) != "0"
+
+
+def estimate(amount: Range, unit: Unit | None = None, *, symbol: bool = True) -> str:
+    """The one figure to plan by: “1,900 kg”, or “up to 800 kg”."""
+    ceiling = has_only_a_ceiling(amount)
+    value = amount.p90 if ceiling else amount.p50
+    text = rounded(unit.from_metric(value) if unit else value)
+    if unit and symbol:
+        text += f"\N{NO-BREAK SPACE}{unit.symbol}"
+    return gettext("up to %(amount)s") % {"amount": text} if ceiling else text
+
+
 def kg_span(kg: Range, farm: Farm) -> str:
     return "{low}–{high}".format(**_weights(kg, farm))
 
@@ -126,7 +142,11 @@ def pass_under_way(forecast: Forecast, farm: Farm) -> str:
     if not forecast.passes or forecast.passes[-1].finished:
         return ""
     words = {"number": str(forecast.passes[-1].number), "picked": weight_unit(farm).text(forecast.passes[-1].kg)}
-    if (rest := forecast.rest_of_pass_kg) and rest.p90 > 0:
+    rest = forecast.left_in_pass
+    if rest and has_only_a_ceiling(rest):
+        text = gettext("Pick %(number)s is nearly done: %(picked)s in, and up to %(weight)s to come.")
+        return text % (words | {"weight": about(rest.p90, farm)})
+    if rest:
         return gettext(
             "Pick %(number)s is under way: %(picked)s in, and about %(weight)s to come, likely %(low)s to %(high)s."
         ) % (words | _weights(rest, farm))

@@ -19,10 +19,11 @@ from webapp.farms.units import MISSING, number_text, weight_unit
 from webapp.forecasts import steps, wording
 from webapp.forecasts.evidence import rules_of
 from webapp.forecasts.selectors import BlockForecast, block_forecast, standing_edits
+from webapp.forecasts.surprises import surprise
 
 register = template.Library()
 register.filter("headline", wording.headline)
-register.filter("kg_span", wording.kg_span)
+register.filter("estimate", wording.estimate)
 register.filter("rounded", wording.rounded)
 
 
@@ -30,6 +31,17 @@ register.filter("rounded", wording.rounded)
 def about(kg: float | str | None, farm: Farm) -> str:
     """A template hands a filter "" for a variable that does not exist."""
     return wording.about(None if isinstance(kg, str) else kg, farm)
+
+
+@register.filter
+def kg_estimate(kg: Range | str | None, farm: Farm) -> str:
+    return wording.estimate(kg, weight_unit(farm)) if isinstance(kg, Range) else MISSING
+
+
+@register.filter
+def kg_span(kg: Range | str | None, farm: Farm) -> str:
+    """What goes beside `kg_estimate`. Nothing, where that says all there is to say."""
+    return wording.kg_span(kg, farm) if isinstance(kg, Range) and not wording.has_only_a_ceiling(kg) else ""
 
 
 @register.filter
@@ -88,7 +100,7 @@ def status_badge(forecast: Forecast | None) -> str:
 
 def _ranged(middle: str, likely: str) -> str:
     low, _dash, high = likely.partition("–")
-    if likely == middle or (low == high and middle.startswith(low)):
+    if likely in ("", middle) or (low == high and middle.startswith(low)):
         return format_html('<span class="ranged">{}</span>', middle)
     return format_html('<span class="ranged">{} <small>{}</small></span>', middle, likely)
 
@@ -97,15 +109,15 @@ def _ranged(middle: str, likely: str) -> str:
 def kg_range(kg: Range | None, farm: Farm, unit: bool = True) -> str:
     if not kg:
         return MISSING
-    middle = wording.about(kg.p50, farm) if unit else wording.rounded(weight_unit(farm).from_metric(kg.p50))
-    return _ranged(middle, wording.kg_span(kg, farm))
+    return _ranged(wording.estimate(kg, weight_unit(farm), symbol=unit), kg_span(kg, farm))
 
 
 @register.simple_tag
 def count_range(count: Range | None) -> str:
     if not count:
         return MISSING
-    return _ranged(wording.rounded(count.p50), f"{wording.rounded(count.p10)}–{wording.rounded(count.p90)}")
+    likely = "" if wording.has_only_a_ceiling(count) else f"{wording.rounded(count.p10)}–{wording.rounded(count.p90)}"
+    return _ranged(wording.estimate(count), likely)
 
 
 @register.simple_tag
@@ -156,6 +168,7 @@ def outlook(context: template.Context, block: Block) -> dict[str, Any]:
                 "basis": wording.basis(forecast),
                 "caution": wording.KG_CAUTIONS.get(forecast.kg_basis),
                 "under_way": wording.pass_under_way(forecast, block.farm),
+                "surprise": surprise(block, forecast.passes[-1]) if forecast.passes else "",
                 "crop": wording.crop_in_sight(forecast, block.farm),
                 "step": steps.next_step(block, forecast),
                 "missing_day": steps.missing_day(forecast) if forecast.step is Step.EXPLAIN_MISSING else "",

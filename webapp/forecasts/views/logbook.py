@@ -1,5 +1,6 @@
 """Four lists with a form above each: picks, losses, sample picks and hand counts."""
 
+import datetime as dt
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -15,11 +16,13 @@ from django.views.decorators.http import require_POST
 
 from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.form_fields import errors_into, rows_by_block
-from webapp.farms.models import Farm
+from webapp.farms.models import Block, Farm
 from webapp.farms.units import weight_unit
 from webapp.forecasts import logbook
+from webapp.forecasts.evidence import pass_on
 from webapp.forecasts.forms.logbook import EntryForm, HandCountForm, LossForm, PickForm, SampleForm
 from webapp.forecasts.models import Loss, SamplePick
+from webapp.forecasts.surprises import surprise
 from webapp.forecasts.views.common import posted, saved
 from webapp.surveys.models import RowDay, Source
 
@@ -63,6 +66,8 @@ def entries(request: FarmRequest, farm: Farm, book: Book) -> HttpResponse:
         with errors_into(form):
             url = _page(book, farm, form.cleaned_data["block"].pk)
             if form.save(created_by=request.user):
+                if book is PICKS:
+                    _warn_of_surprise(request, form.cleaned_data["block"], form.cleaned_data["day"])
                 return saved(request, _receipt(form), url)
             messages.info(request, _("That was logged already, so it was not added again."))
             return redirect(url)
@@ -93,6 +98,8 @@ def edit_entry(request: FarmRequest, farm: Farm, book: Book, entry_id: int) -> H
     if form.is_valid():
         with errors_into(form):
             form.save()
+            if book is PICKS:
+                _warn_of_surprise(request, entry.block, entry.day)
             return saved(request, _("Entry corrected."), _page(book, farm, entry.block_id))
     context = {"farm": farm, "form": form, "back": back, "rows_by_block": rows_by_block(farm)}
     return render(request, "forecasts/logbook/edit.html", context)
@@ -102,8 +109,17 @@ def edit_entry(request: FarmRequest, farm: Farm, book: Book, entry_id: int) -> H
 @require_POST
 def finish_pass(request: FarmRequest, farm: Farm, block_id: int) -> HttpResponse:
     block = get_object_or_404(farm.blocks, pk=block_id)
-    logbook.finish_pass(block)
+    if last := logbook.finish_pass(block):
+        _warn_of_surprise(request, block, last.day)
     return saved(request, _("The pass is marked as finished."), reverse("dashboards:block", args=[farm.pk, block.pk]))
+
+
+def _warn_of_surprise(request: FarmRequest, block: Block, day: dt.date) -> None:
+    """After the pick is saved: the weight may be true, and a phone may be back in its pocket before any question."""
+    if found := pass_on(block, day):
+        complete = found.cover == 1 and any(line.finishes_pass for line in found.lines)
+        if warning := surprise(block, found.logged(), complete=complete):
+            messages.warning(request, warning)
 
 
 def _page(book: Book, farm: Farm, block_id: int) -> str:

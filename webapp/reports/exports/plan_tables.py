@@ -39,7 +39,7 @@ def coming(farm: Farm, scope: Scope) -> Iterator[Line]:
     forecasts = [block_forecast(scope.block)] if scope.block else current_forecasts(farm)
     for each in forecasts:
         said = each.forecast
-        if said and (rest := said.rest_of_pass_kg) and rest.p90 and scope.overlaps(said.as_of, said.as_of):
+        if said and (rest := said.left_in_pass) and scope.overlaps(said.as_of, said.as_of):
             yield each.block.name, said.passes[-1].number, None, *days(None, None, None), *figures(rest), False
     for block, pick in coming_picks(forecasts):
         window = days(pick.window.opens, pick.window.best, pick.window.closes)
