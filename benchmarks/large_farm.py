@@ -111,7 +111,7 @@ def _surveys(farm: Farm, visits: int, samples: int) -> None:
     where = {"block": "r.block_id", "row": "r.id", "day": "v.day", "captured_at": "v.moment"}
 
     # Every photo shows the same picture and has the same berries. Only the newest few hundred store them all.
-    first = _photo(farm)
+    first, weights = _photo(farm), load_manifest(STARTER).sha256
     files = {name: getattr(first, name).name for name in ("original", "preview", "thumbnail")}
     flag = "CASE WHEN (CAST(r.name AS INTEGER) + v.n + s.n) %% 101 = 3 THEN 'blurred' ELSE '' END"
     _insert(
@@ -128,10 +128,12 @@ def _surveys(farm: Farm, visits: int, samples: int) -> None:
         farm=farm.pk,
         state=Analysis.State.DONE,
         model="simulated",
+        model_sha256=weights,
         progress=1,
     )
     photos = farm.photos.exclude(pk=first.pk)
-    photos.update(analysis=Analysis.objects.filter(photo=models.OuterRef("pk")).values("pk"))
+    shown = Analysis.objects.filter(photo=models.OuterRef("pk"))
+    photos.update(analysis=shown.values("pk"), certainty=shown.values("certainty"), model_sha256=weights)
     berry = {"box": [10, 20, 52, 61], "stage": "ripe", "score": 0.91}
     newest = photos.order_by("-pk").values("pk")[:300]
     Analysis.objects.filter(photo__in=newest).update(berries=[berry] * BERRIES_IN_A_PHOTO)
@@ -171,6 +173,7 @@ def _surveys(farm: Farm, visits: int, samples: int) -> None:
         BlockDay,
         totals | {"rows": "COUNT(*)", "samples": "SUM(samples)"},
         f"surveys_rowday WHERE {of_farm} GROUP BY block_id, day, source",
+        counted_by=["simulated"],
     )
     with connection.cursor() as cursor:
         cursor.execute("DROP TABLE visit")

@@ -9,11 +9,13 @@ DATABASE_URL must name a scratch database if it is set. It exits with 1 if a lim
 import argparse
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +69,7 @@ def time_pages(farm: Any, owner: Any, options: argparse.Namespace) -> dict[str, 
     client = Client(raise_request_exception=False, headers={"host": "localhost"})
     client.force_login(owner, backend=settings.AUTHENTICATION_BACKENDS[-1])
     clock = time.process_time if options.cpu else time.perf_counter
-    timed, others, broken = [], [], []
+    pages, others, broken = {}, [], []
     for label, url in ((each.label, each.url) for each in addresses(farm) if options.only in each.label):
         with CaptureQueriesContext(connection) as queries:
             response = client.get(url)
@@ -77,12 +79,15 @@ def time_pages(farm: Any, owner: Any, options: argparse.Namespace) -> dict[str, 
         if response.status_code != 200 or response.streaming:
             others.append(f"{label} ({'download' if response.streaming else response.status_code})")
             continue
-        runs = []
-        for _run in range(options.repeats):
-            started = clock()
-            client.get(url)
-            runs.append(1000 * (clock() - started))
-        timed.append((statistics.median(runs), count, len(response.content) / 1000, label))
+        pages[label] = url, count, len(response.content) / 1000
+    # Shuffled, so that a busy moment of the machine does not fall on all of one page's runs.
+    runs, turns = defaultdict(list), list(pages) * options.repeats
+    random.Random(0).shuffle(turns)
+    for label in turns:
+        started = clock()
+        client.get(pages[label][0])
+        runs[label].append(1000 * (clock() - started))
+    timed = [(statistics.median(runs[label]), *sizes, label) for label, (_url, *sizes) in pages.items()]
     print(f"Median of {options.repeats}, in {'CPU time of this process' if options.cpu else 'wall-clock time'}")
     for ms, count, kilobytes, label in sorted(timed, reverse=True):
         print(f"{ms:7.0f} ms {count:3} queries {kilobytes:6.0f} kB  {label}{'  TOO SLOW' if ms > MAX_PAGE_MS else ''}")

@@ -11,6 +11,7 @@ from detection.media.errors import PhotoError
 from tests.learning.models import own_model
 from tests.photos import jpeg
 from tests.scripted import ScriptedDetector, berries
+from webapp.farms.tallies import Tally
 from webapp.forecasts.evidence import FarmRecords
 from webapp.surveys import changeover, detectors, jobs, reviews
 from webapp.surveys.models import BlockDay, Changeover, Observation
@@ -108,6 +109,17 @@ def test_corrections_and_exclusions_outlast_a_change(farm, owner, ours, survey, 
         detectors.remove_model(ours)
 
 
+def test_the_review_queue_follows_the_model_that_counts(farm, ours, survey, finish):
+    photos = survey(1, 2, 3)
+    ours.detector.answers = [berries(5, score=0.8), berries(5, score=0.6), berries()]
+    changeover.begin(farm, ours)
+    assert list(reviews.review_queue(farm)) == photos
+    finish()
+    queue = list(reviews.review_queue(farm))
+    assert [photo.analysis.certainty for photo in queue] == [None, pytest.approx(0.6), pytest.approx(0.8)]
+    assert changeover.counted_otherwise(farm) == Tally(0)
+
+
 def test_failures_hold_the_change_until_the_owner_decides(client, owner, farm, ours, survey, finish):
     survey(1, 2)
     client.force_login(owner)
@@ -118,7 +130,7 @@ def test_failures_hold_the_change_until_the_owner_decides(client, owner, farm, o
     assert totals() == [OLD, OLD]
     client.post(reverse("surveys:settle_changeover", args=[farm.pk]), {"despite_failures": ""})
     finish()
-    assert (totals(), changeover.counted_otherwise(farm)) == ([OLD, NEW], 1)
+    assert (totals(), changeover.counted_otherwise(farm)) == ([OLD, NEW], Tally(1))
     changeover.begin(farm, ours)
     finish()
     assert totals() == [NEW, NEW]

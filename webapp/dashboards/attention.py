@@ -23,7 +23,7 @@ from webapp.forecasts.selectors import BlockForecast
 from webapp.forecasts.steps import missing_day
 from webapp.forecasts.wording import day_text
 from webapp.surveys import galleries
-from webapp.surveys.models import Analysis, Photo, RowDay, Video
+from webapp.surveys.models import UNSORTED, Analysis, Photo, RowDay, Video
 from webapp.surveys.videos import listing
 
 # Judgement: a row that nobody has sampled for six weeks is no longer one of the sampled rows.
@@ -157,7 +157,7 @@ def _of_photos(farms: Sequence[Farm]) -> Iterator[tuple[int, Concern]]:
         text = ngettext("%(count)s photo could not be analysed.", "%(count)s photos could not be analysed.", count)
         step = Step(_("See why"), _url("surveys:photos", farm_id, status="failed"))
         yield farm_id, Concern("photos_failed", Urgency.MEDIUM, "error", text % {"count": count}, [step])
-    for farm_id, count in _counted(photos.filter(galleries.UNSORTED)):
+    for farm_id, count in _counted(photos.filter(UNSORTED)):
         text = ngettext(
             "%(count)s photo needs a block or a date before it counts.",
             "%(count)s photos need a block or a date before they count.",

@@ -1,10 +1,12 @@
 """Blocks, cultivars and seasons as lines on one chart. Earlier seasons are laid over the newest by calendar date."""
 
 import datetime as dt
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, groupby
+from operator import itemgetter
 from statistics import fmean
 from typing import Any
 
@@ -16,7 +18,7 @@ from django.utils.translation import gettext_lazy as _
 
 from webapp.agronomy.season import STALE_DAYS
 from webapp.dashboards.charts import Chart, short
-from webapp.dashboards.lens import Measure, readings, sources_of
+from webapp.dashboards.lens import DECIMALS, Measure, figures, sources_of, spans_of
 from webapp.dashboards.plan_charts import CULTIVAR_COLOURS
 from webapp.dashboards.selectors import Season, sizes_of
 from webapp.dashboards.week import monday_of
@@ -60,11 +62,15 @@ class ComparisonForm(forms.Form):
         """A choice that is no longer there, as in an old bookmark, is passed over."""
         self.farm = farm
         blocks = list(farm.blocks.defer("geometry"))
-        sources = list(sources_of(BlockDay.objects.filter(block__in=blocks))) or [Source.PHOTO]
+        surveyed = spans_of(blocks)
+        sources = list(sources_of(surveyed)) or [Source.PHOTO]
         self.compared = str(asked["measure"]) if asked.get("measure") in MEASURES else Measure.RIPE.value
         self.seen_by = next((source for source in sources if source == asked.get("source")), sources[0])
-        records = farm.picks.all() if self.weighed else BlockDay.objects.filter(block__in=blocks, source=self.seen_by)
-        spans = {pk: ends for pk, *ends in records.order_by().values_list("block").annotate(a=Min("day"), z=Max("day"))}
+        if self.weighed:
+            picked = farm.picks.order_by().values_list("block").annotate(first=Min("day"), last=Max("day"))
+            spans = {pk: ends for pk, *ends in picked}
+        else:
+            spans = {span.block_id: [span.first, span.last] for span in surveyed if span.source == self.seen_by}
         self.season_names = _season_names(blocks, spans)
         years = [year for year in self.season_names if str(year) in asked.getlist("seasons")]
         self.years = years[:MOST_SEASONS] or list(self.season_names)[:1]
@@ -166,11 +172,15 @@ def _scope(form: ComparisonForm) -> dict[str, Any]:
 
 
 def _by_line(form: ComparisonForm, records: list[tuple[int, dt.date, float]]) -> dict[tuple[int, int], list[Points]]:
-    """For each group and season, the points of each of its blocks that has any."""
+    """For each group and season, the points of each of its blocks that has any. `records` are by block, then day."""
     blocks = {block.pk: block for group in form.groups for block in group.blocks}
-    points: dict[tuple[int, int], Points] = defaultdict(list)
-    for block_id, day, value in sorted(records):
-        points[block_id, blocks[block_id].season_start(day).year].append((day, value))
+    points: dict[tuple[int, int], Points] = {}
+    for block_id, of_block in groupby(records, itemgetter(0)):
+        dated = [(day, value) for _block_id, day, value in of_block]
+        while dated:
+            start = blocks[block_id].season_start(dated[-1][0])
+            cut = bisect_left(dated, start, key=itemgetter(0))
+            dated, points[block_id, start.year] = dated[:cut], dated[cut:]
     found = {
         (index, year): [points[block.pk, year] for block in group.blocks if (block.pk, year) in points]
         for index, group in enumerate(form.groups)
@@ -180,17 +190,19 @@ def _by_line(form: ComparisonForm, records: list[tuple[int, dt.date, float]]) ->
 
 
 def _surveys(form: ComparisonForm) -> dict[tuple[int, int], Points]:
-    seen = readings(BlockDay.objects.filter(source=form.seen_by, **_scope(form)), "block")
-    records = [(each.place, each.day, value) for each in seen if (value := each.value(form.compared)) is not None]
-    return {line: _weekly_mean(parts) if parts[1:] else parts[0] for line, parts in _by_line(form, records).items()}
+    records = figures(BlockDay.objects.filter(source=form.seen_by, **_scope(form)), "block", form.compared)
+    return {
+        line: _weekly_mean(parts) if parts[1:] else [(day, round(value, DECIMALS)) for day, value in parts[0]]
+        for line, parts in _by_line(form, records).items()
+    }
 
 
 def _weekly_mean(blocks: list[Points]) -> Points:
     """Blocks are surveyed on different days, so they meet by the week. Each counts once, however many photos it has."""
     weeks: dict[dt.date, Points] = defaultdict(list)
     for points in blocks:
-        for monday, last in {monday_of(point[0]): point for point in points}.items():
-            weeks[monday].append(last)
+        for monday, (day, value) in {monday_of(point[0]): point for point in points}.items():
+            weeks[monday].append((day, round(value, DECIMALS)))
     return [
         (dt.date.fromordinal(round(fmean(day.toordinal() for day, _kg in points))), fmean(each for _d, each in points))
         for _monday, points in sorted(weeks.items())
@@ -199,7 +211,7 @@ def _weekly_mean(blocks: list[Points]) -> Points:
 
 def _weights(form: ComparisonForm) -> dict[tuple[int, int], Points]:
     scope = _scope(form)
-    records = list(form.farm.picks.filter(**scope).order_by().values_list("block", "day").annotate(total=Sum("kg")))
+    records = sorted(form.farm.picks.filter(**scope).order_by().values_list("block", "day").annotate(total=Sum("kg")))
     sizes = {}
     if form.compared != PICKED:
         for block_id, size in sizes_of(scope["block__in"]).items():

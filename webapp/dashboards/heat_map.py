@@ -2,19 +2,21 @@
 
 import datetime as dt
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from webapp.dashboards.charts import Chart, plain, short
-from webapp.dashboards.lens import Lens, Measure, readings
+from webapp.dashboards.lens import DECIMALS, Lens, Measure, figures, readings
 from webapp.dashboards.week import WEEK, monday_of
 from webapp.farms.models import Block, Farm
 from webapp.farms.units import number_text
 from webapp.forecasts.wording import day_text
+from webapp.reports.writer import Line
 from webapp.surveys.models import BlockDay, RowDay
 
 # Each darkens steadily, so it reads in grey, and starts well short of white, so that zero is not taken for missing.
@@ -31,31 +33,24 @@ COLUMNS = ["date", "block", "row", "source", "samples", "ripe_pct", "berries_per
 
 
 def heat_map(farm: Farm, blocks: Sequence[Block], lens: Lens) -> Chart:
+    totals: QuerySet[Any]
     if lens.block:
-        seen = readings(RowDay.objects.filter(block=lens.block, **lens.lookup), "row")
-        names = dict(lens.block.rows.values_list("pk", "name"))
-        if any(reading.place is None for reading in seen):
-            seen = [reading._replace(place=reading.place or NO_ROW) for reading in seen]
-            names[NO_ROW] = ""
+        totals, kind = RowDay.objects.filter(block=lens.block, **lens.lookup), "row"
+        names = dict(lens.block.rows.values_list("pk", "name")) | {NO_ROW: ""}
     else:
-        seen = readings(BlockDay.objects.filter(block__in=blocks, **lens.lookup), "block")
+        totals, kind = BlockDay.objects.filter(block__in=blocks, **lens.lookup), "block"
         names = {block.pk: block.name for block in blocks}
-    order = {place: index for index, place in enumerate(names)}
-    seen.sort(key=lambda reading: (reading.day, order[reading.place]))
-    lines = (
-        [day, *((lens.block.name, names[place]) if lens.block else (names[place], None)), lens.source.value, *rest]
-        for place, day, *rest in seen
-    )
-    name = f"{lens.block or farm} heat map"
-    known = [(reading, value) for reading in seen if (value := reading.value(lens.measure)) is not None]
+    name, lines = f"{lens.block or farm} heat map", _lines(totals, kind, names, lens)
+    known = figures(totals, kind, lens.measure)
     if not known:
         return Chart(name, [], COLUMNS, lines)
 
-    days = sorted({reading.day for reading, _value in known})
+    days = sorted({day for _place, day, _value in known})
     weekly = len(days) > MOST_DAYS
     column_of = {day: monday_of(day) if weekly else day for day in days}
     # Of a week's surveys the last stands: a mean of one before and one after a pick describes no day at all.
-    cells = {(reading.place, column_of[reading.day]): value for reading, value in known}
+    standing = {(place or NO_ROW, column_of[day]): value for place, day, value in known}
+    cells = {cell: round(value, DECIMALS) for cell, value in standing.items()}
     columns = _mondays(days[0], days[-1]) if weekly else days
     sampled = {place for place, _column in cells}
     places = [place for place in names if place in sampled or not lens.block]
@@ -90,6 +85,14 @@ def heat_map(farm: Farm, blocks: Sequence[Block], lens: Lens) -> Chart:
         | {"range": [len(places) - 0.5, -0.5], "title": {"text": _("Row") if lens.block else ""}},
     }
     return Chart(name, [trace, *_key(scale, suffix)], COLUMNS, lines, layout)
+
+
+def _lines(totals: QuerySet[Any], kind: str, names: Mapping[int, str], lens: Lens) -> Iterator[Line]:
+    """Read only when the CSV is asked for."""
+    order = {place: index for index, place in enumerate(names)}
+    for place, day, *rest in sorted(readings(totals, kind), key=lambda each: (each.day, order[each.place or NO_ROW])):
+        where = (lens.block.name, names[place or NO_ROW]) if lens.block else (names[place], None)
+        yield [day, *where, lens.source.value, *rest]
 
 
 def _mondays(first: dt.date, last: dt.date) -> list[dt.date]:

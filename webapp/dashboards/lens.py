@@ -1,12 +1,15 @@
 """Which surveys the map and the heat map show: one measure from one source, over some days, in one block or all."""
 
 import datetime as dt
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.db import models
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, F, Max, Min, QuerySet
+from django.db.models.functions import Cast, NullIf
 from django.utils.translation import gettext_lazy as _
 
 from webapp.agronomy.season import STALE_DAYS
@@ -32,21 +35,55 @@ class Reading(NamedTuple):
         return self.ripe_pct if measure == Measure.RIPE else self.per_bush
 
 
+FORMULAS: dict[str, Any] = {
+    Measure.RIPE: Cast(100 * F("ripe"), models.FloatField()) / NullIf(F("immature") + F("semi_ripe") + F("ripe"), 0),
+    Measure.LOAD: F("immature_per_bush") + F("semi_ripe_per_bush") + F("ripe_per_bush"),
+}
+DECIMALS = 1
+
+
 def readings(totals: QuerySet[Any], place: str) -> list[Reading]:
-    seen = models.F("immature") + models.F("semi_ripe") + models.F("ripe")
-    per_bush = models.F("immature_per_bush") + models.F("semi_ripe_per_bush") + models.F("ripe_per_bush")
+    lines = totals.values_list(place, "day", "samples", FORMULAS[Measure.RIPE], FORMULAS[Measure.LOAD])
     return [
-        Reading(pk, day, samples, round(100 * ripe / berries, 1) if berries else None, load and round(load, 1))
-        for pk, day, samples, ripe, berries, load in totals.values_list(place, "day", "samples", "ripe", seen, per_bush)
+        Reading(pk, day, samples, ripe and round(ripe, DECIMALS), load and round(load, DECIMALS))
+        for pk, day, samples, ripe, load in lines
     ]
 
 
-def sources_of(totals: QuerySet[BlockDay]) -> dict[Source, dt.date]:
+def figures(totals: QuerySet[Any], place: str, measure: str) -> list[tuple[int, dt.date, float]]:
+    """Place, day and the unrounded measure where it is known, for charts that read more surveys than they draw.
+
+    Each place's days are in order.
+    """
+    lines = totals.order_by("block_id", "day").values_list(place, "day", FORMULAS[measure])
+    return [line for line in lines if line[2] is not None]
+
+
+class Span(NamedTuple):
+    """All of one block's surveys from one source."""
+
+    block_id: int
+    source: str
+    first: dt.date
+    last: dt.date
+    surveys: int
+
+
+def spans_of(blocks: Iterable[Block]) -> list[Span]:
+    grouped = BlockDay.objects.filter(block__in=blocks).values_list("block", "source")
+    return [Span(*line) for line in grouped.annotate(first=Min("day"), last=Max("day"), surveys=Count("*"))]
+
+
+def sources_of(spans: Iterable[Span]) -> dict[Source, dt.date]:
     """Each one's newest day. First comes the one in most use, so that one hand count does not take over a page."""
-    found = list(totals.order_by().values_list("source").annotate(newest=Max("day"), surveys=Count("*")))
-    newest = max((day for _source, day, _surveys in found), default=dt.date.min)
-    found.sort(key=lambda each: ((newest - each[1]).days > STALE_DAYS, -each[2], each[0]))
-    return {Source(source): day for source, day, _surveys in found}
+    last: dict[str, dt.date] = {}
+    surveys = Counter[str]()
+    for span in spans:
+        last[span.source] = max(span.last, last.get(span.source, span.last))
+        surveys[span.source] += span.surveys
+    newest = max(last.values(), default=dt.date.min)
+    order = sorted(last, key=lambda source: ((newest - last[source]).days > STALE_DAYS, -surveys[source], source))
+    return {Source(source): last[source] for source in order}
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from webapp.dashboards.lens import Lens, Measure, sources_of
+from webapp.dashboards.lens import Lens, Measure, sources_of, spans_of
 from webapp.farms.form_fields import DayInput
 from webapp.farms.models import Farm
-from webapp.surveys.models import BlockDay, Source
+from webapp.surveys.models import Source
 
 YEARS = range(1900, 2200)  # so that date arithmetic cannot overflow
 
@@ -32,7 +32,7 @@ class LensForm(forms.Form):
         self.full_clean()
         answers = self.cleaned_data
         block = next((block for block in self.blocks if str(block.pk) == answers.get("block")), None)
-        sources = sources_of(BlockDay.objects.filter(block__in=[block] if block else self.blocks))
+        sources = sources_of(spans_of([block] if block else self.blocks))
         self.surveyed = bool(sources)
         source = Source(answers["source"]) if answers.get("source") in sources else next(iter(sources), Source.PHOTO)
         until = answers.get("until") or sources.get(source) or farm.today()

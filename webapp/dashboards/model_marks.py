@@ -3,28 +3,28 @@
 import datetime as dt
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from webapp.dashboards.charts import MUTED, Chart
-from webapp.surveys.models import Observation
 
 
-def model_changes(observations: QuerySet[Observation]) -> list[dt.date]:
+def model_changes(counted: Iterable[tuple[dt.date, str]]) -> list[dt.date]:
     """The days that were not counted by the same models as the survey before."""
     models = defaultdict(set)
-    for day, model in observations.filter(flag="").exclude(model="").values_list("day", "model").distinct():
-        models[day].add(model)
+    for day, model in counted:
+        if model:
+            models[day].add(model)
     return [day for before, day in pairwise(sorted(models)) if models[day] != models[before]]
 
 
-def marked(chart: Chart, observations: QuerySet[Observation]) -> Chart:
-    """`chart` has days along x, in order, and shows `observations`."""
-    changes = model_changes(observations)
+def marked(chart: Chart, counted: Iterable[tuple[dt.date, str]]) -> Chart:
+    """`chart` has days along x, in order. `counted` pairs each day with the models that counted on it."""
+    changes = model_changes(counted)
     if not changes:
         return chart
     style = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": MUTED, "width": 1, "dash": "dot"}}

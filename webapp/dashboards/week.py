@@ -4,7 +4,7 @@ import datetime as dt
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from django.db.models import Sum
 from django.utils.translation import gettext as _
@@ -21,6 +21,7 @@ from webapp.forecasts.selectors import coming_picks, current_forecasts
 WEEK = dt.timedelta(weeks=1)
 
 
+@lru_cache(maxsize=4096)  # a chart asks for the same few days once for each block
 def monday_of(day: dt.date) -> dt.date:
     return day - dt.timedelta(day.weekday())
 

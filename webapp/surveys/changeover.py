@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -17,6 +18,7 @@ from detection.berries import STAGES
 from detection.inference.manifest import STARTER, Manifest, load_manifest
 from webapp.farms.layout import lock_farm
 from webapp.farms.models import Farm
+from webapp.farms.tallies import Tally, tally
 from webapp.surveys import jobs
 from webapp.surveys.detectors import activate
 from webapp.surveys.models import Analysis, BlockDay, Changeover, DetectorModel, Photo, Source
@@ -56,9 +58,11 @@ def _looks(farm: Farm, model: DetectorModel | None) -> QuerySet[Analysis]:
     return farm.analyses.filter(detector=model, lane=Analysis.Lane.PHOTO)
 
 
-def counted_otherwise(farm: Farm) -> int:
+def counted_otherwise(farm: Farm) -> Tally:
     """Photos whose counts are not the active model's, as after an update that brought a new starter model."""
-    return _counted(farm).exclude(analysis__model_sha256=weights_of(jobs.active_detector(farm))).count()
+    active, photos = weights_of(jobs.active_detector(farm)), farm.photos.order_by("model_sha256")
+    # As two ranges of the index, since “not equal” would read every photo.
+    return tally(photos.filter(model_sha256__gt="", model_sha256__lt=active), photos.filter(model_sha256__gt=active))
 
 
 def headway(change: Changeover) -> Headway:
@@ -131,7 +135,11 @@ def _switch(farm: Farm, model: DetectorModel | None) -> None:
         return Subquery(done.filter(photo=OuterRef(photo)).values(field))
 
     before = _berries_in_photos(farm)
-    farm.photos.filter(pk__in=done.values("photo")).update(analysis=result("pk", "pk"))
+    farm.photos.filter(pk__in=done.values("photo")).update(
+        analysis=result("pk", "pk"),
+        certainty=Coalesce(result("certainty", "pk"), 0.0),
+        model_sha256=result("model_sha256", "pk"),
+    )
     observations = farm.observations.filter(photo__in=done.values("photo"))
     observations.update(model=result("model", "photo"))
     observations.filter(photo__reviewed_at=None).update(**{stage: result(stage, "photo") for stage in STAGES})

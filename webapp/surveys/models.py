@@ -9,6 +9,9 @@ from webapp.farms.models import MAX_COVERAGE, Block, Entry, Farm, Row, between
 SET_UP_LENGTH = 100
 REFUSAL_LENGTH = 500
 
+UNSORTED = Q(block=None) | Q(day=None)
+UNREVIEWED = Q(certainty__isnull=False, reviewed_at=None, excluded=False)
+
 
 class Source(models.TextChoices):
     PHOTO = "photo", _("Photo")
@@ -99,12 +102,23 @@ class Photo(Upload):
     flag_dismissed = models.BooleanField(default=False)
     excluded = models.BooleanField(default=False)
     reviewed_at = models.DateTimeField(null=True, blank=True)
+    # Copies from the analysis that is shown, because an index cannot span two tables. Empty until it is counted.
+    certainty = models.FloatField(null=True, blank=True)  # 0 where no berry was found
+    model_sha256 = models.CharField(max_length=64, blank=True)
 
     class Meta(Upload.Meta):
+        # SQLite chooses among these by the statistics that migration 0002 gives it. Rebuilding the table drops them.
         indexes = [
-            *Upload.Meta.indexes,
-            models.Index(fields=["block", "day"], name="photo_block_day"),
+            models.Index(fields=["farm", "day", "id"], name="photo_farm_day"),
+            models.Index(fields=["block", "day", "id"], name="photo_block_day"),
+            models.Index(fields=["farm", "model_sha256"], name="photo_farm_model"),
+            models.Index(fields=["farm", "certainty", "id"], condition=UNREVIEWED, name="photo_farm_queue"),
+            models.Index(fields=["block", "certainty", "id"], condition=UNREVIEWED, name="photo_block_queue"),
             models.Index(fields=["farm", "uploaded_at"], condition=~Q(flag=""), name="photo_flagged"),
+            models.Index(fields=["farm", "day", "id"], condition=~Q(flag=""), name="photo_flagged_day"),
+            models.Index(fields=["farm", "day", "id"], condition=UNSORTED, name="photo_unsorted"),
+            models.Index(fields=["farm", "day", "id"], condition=Q(excluded=True), name="photo_excluded"),
+            models.Index(fields=["farm"], condition=Q(reviewed_at__isnull=False), name="photo_reviewed"),
         ]
 
 
@@ -334,6 +348,8 @@ class BlockDay(Totals):
     """The same sums over a whole block, so that farm-wide pages read one line per survey."""
 
     rows = models.PositiveIntegerField()  # how many were sampled
+    counted_by = models.JSONField(default=list)  # each `model` of its observations once, in no order
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["block", "day", "source"], name="one_total_per_block_day")]
+        indexes = [models.Index(fields=["block", "source", "day"], name="blockday_by_source")]

@@ -41,4 +41,5 @@ def save_photo_result(job: Analysis, *, berries: Berries, manifest: Manifest, fl
         with changing([job.photo]) as (photo,):
             if takes_over(job, photo):
                 photo.analysis, photo.flag = Analysis.objects.defer("berries").get(pk=job.pk), flag
+                photo.certainty, photo.model_sha256 = certainty or 0, manifest.sha256
     return saved

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -13,7 +13,7 @@ from webapp.accounts.models import User
 from webapp.farms.models import Farm
 from webapp.surveys.counting import changing, latest_correction
 from webapp.surveys.merging import Berry, merge
-from webapp.surveys.models import Analysis, Photo, Review
+from webapp.surveys.models import UNREVIEWED, Photo, Review
 
 MAX_BERRIES_IN_REVIEW = 50_000
 
@@ -97,5 +97,4 @@ def dismiss_flag(photo: Photo) -> None:
 
 def review_queue(farm: Farm) -> QuerySet[Photo]:
     """Least certain first. A photo in which nothing was found has no certainty at all."""
-    unseen = farm.photos.filter(reviewed_at=None, excluded=False, analysis__state=Analysis.State.DONE)
-    return unseen.order_by(F("analysis__certainty").asc(nulls_first=True), "pk")
+    return farm.photos.filter(UNREVIEWED).order_by("certainty", "pk")

@@ -20,10 +20,11 @@ SUMS = {
     **{stage: f"SUM({stage})" for stage in STAGES},
     **{f"{stage}_per_bush": f"SUM({stage}) FILTER (WHERE bushes IS NOT NULL) / SUM(bushes)" for stage in STAGES},
 }
+MODELS = {"sqlite": "json_group_array(DISTINCT model)", "postgresql": "jsonb_agg(DISTINCT model)"}[connection.vendor]
 # What each table is grouped by, and what it holds.
 TOTALS = {
     RowDay: ("block_id, day, source, row_id", SUMS),
-    BlockDay: ("block_id, day, source", SUMS | {'"rows"': "COUNT(DISTINCT row_id)"}),
+    BlockDay: ("block_id, day, source", SUMS | {'"rows"': "COUNT(DISTINCT row_id)", "counted_by": MODELS}),
 }
 
 

@@ -69,7 +69,7 @@ def state(farm: Farm) -> dict[str, Any]:
 
     # A photo is worth taking again until its row has enough good ones, from that day or a later one.
     complete = {row: day for row, day, count in taken if count >= PHOTOS_PER_ROW}
-    flagged = galleries.for_tiles(photos.filter(unusable, row__isnull=False)).order_by("-pk")[:MAX_RETAKES]
+    flagged = galleries.for_tiles(photos.filter(unusable, row__isnull=False)).order_by("-day", "-pk")[:MAX_RETAKES]
     unfinished = Q(state__in=[Analysis.State.WAITING, Analysis.State.RUNNING], background=False)
     return {
         "at": timezone.now().timestamp(),

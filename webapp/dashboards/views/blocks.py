@@ -1,5 +1,6 @@
 """Ripeness by block and by row."""
 
+from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
@@ -11,6 +12,8 @@ from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.models import Farm, Row
 from webapp.surveys import galleries, jobs
 from webapp.surveys.models import BlockDay, RowDay
+
+SURVEYS_PER_PAGE = 25
 
 
 @farm_view(Ability.VIEW)
@@ -29,7 +32,7 @@ def block(request: FarmRequest, farm: Farm, block_id: int) -> HttpResponse:
         "size": sizes_of([block])[block.pk],
         "selection": selection,
         "progress": jobs.progress(farm),
-        "troubles": galleries.troubles(block.photos.all()),
+        "troubles": galleries.troubles(farm.photos.filter(block=block)),
         "photos": galleries.newest(block.photos.all()),
     }
     if selection:
@@ -49,14 +52,15 @@ def block_stages(request: FarmRequest, farm: Farm, block_id: int) -> HttpRespons
     totals = BlockDay.objects.filter(block=block)
     selection = select(block, totals, request.GET)
     surveys = list(totals.filter(**selection.lookup).order_by("day")) if selection else []
-    chart = stage_chart(block.name, surveys)
-    return chart_response(request, marked(chart, block.observations.filter(**selection.lookup)) if selection else chart)
+    counted = ((survey.day, model) for survey in surveys for model in survey.counted_by)
+    return chart_response(request, marked(stage_chart(block.name, surveys), counted))
 
 
 @farm_view(Ability.VIEW)
 def row(request: FarmRequest, farm: Farm, row_id: int) -> HttpResponse:
     row = get_object_or_404(Row.objects.select_related("block__farm"), block__farm=farm, pk=row_id)
     selection = select(row.block, row.days.all(), request.GET)
+    surveys = list(row.days.filter(**selection.lookup).order_by("-day")) if selection else []
     neighbours = row.block.rows.only("name", "block")
     context = {
         "farm": farm,
@@ -65,7 +69,8 @@ def row(request: FarmRequest, farm: Farm, row_id: int) -> HttpResponse:
         "previous": neighbours.filter(sort_key__lt=row.sort_key).last(),
         "next": neighbours.filter(sort_key__gt=row.sort_key).first(),
         "selection": selection,
-        "surveys": list(row.days.filter(**selection.lookup).order_by("-day")) if selection else [],
+        "latest": surveys[0] if surveys else None,
+        "page": Paginator(surveys, SURVEYS_PER_PAGE).get_page(request.GET.get("page")),
         "progress": jobs.progress(farm),
         "photos": galleries.newest(row.photos.all()),
     }
@@ -78,4 +83,5 @@ def row_stages(request: FarmRequest, farm: Farm, row_id: int) -> HttpResponseBas
     selection = select(row.block, row.days.all(), request.GET)
     surveys = list(row.days.filter(**selection.lookup).order_by("day")) if selection else []
     chart = stage_chart(f"{row.block.name} {row.name}", surveys)
-    return chart_response(request, marked(chart, row.observations.filter(**selection.lookup)) if selection else chart)
+    seen = row.observations.filter(flag="", **selection.lookup) if selection else row.observations.none()
+    return chart_response(request, marked(chart, seen.values_list("day", "model").distinct()))

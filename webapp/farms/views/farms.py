@@ -14,6 +14,7 @@ from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.form_fields import errors_into
 from webapp.farms.forms import ConfirmNameForm, FarmForm
 from webapp.farms.models import Block, Farm, Role, Row
+from webapp.farms.tallies import Tally, tally
 
 
 def may_add_farms(user: User) -> bool:
@@ -43,14 +44,14 @@ def farm_settings(request: FarmRequest, farm: Farm) -> HttpResponse:
     return render(request, "farms/settings.html", {"farm": farm, "form": form})
 
 
-def contents(place: Farm | Block) -> list[tuple[str, int]]:
+def contents(place: Farm | Block) -> list[tuple[str, Tally]]:
     """What would be deleted with a farm or a block."""
     return [
-        (_("Rows"), Row.objects.filter(**{"block__farm" if isinstance(place, Farm) else "block": place}).count()),
-        (_("Photos"), place.photos.count()),
-        *([(_("Videos"), place.videos.count())] if isinstance(place, Farm) else []),
-        (_("Counts from photos, devices and by hand"), place.observations.count()),
-        (_("Picks"), place.picks.count()),
+        (_("Rows"), tally(Row.objects.filter(**{"block__farm" if isinstance(place, Farm) else "block": place}))),
+        (_("Photos"), tally(place.photos.all())),
+        *([(_("Videos"), tally(place.videos.all()))] if isinstance(place, Farm) else []),
+        (_("Counts from photos, devices and by hand"), tally(place.observations.all())),
+        (_("Picks"), tally(place.picks.all())),
     ]
 
 
@@ -61,5 +62,5 @@ def delete_farm(request: FarmRequest, farm: Farm) -> HttpResponse:
         layout.delete_farm(farm)
         messages.success(request, _("%(name)s was deleted.") % {"name": farm.name})
         return redirect("dashboards:farms")
-    lost = [(_("Blocks"), farm.blocks.count()), *contents(farm), (_("Days of weather"), farm.weather.count())]
+    lost = [(_("Blocks"), tally(farm.blocks.all())), *contents(farm), (_("Days of weather"), tally(farm.weather.all()))]
     return render(request, "farms/delete.html", {"farm": farm, "form": form, "name": farm.name, "lost": lost})

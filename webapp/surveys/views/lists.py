@@ -13,8 +13,10 @@ from django.utils.translation import ngettext
 from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.form_fields import rows_by_block
 from webapp.farms.models import Farm
+from webapp.farms.tallies import page_of
 from webapp.surveys import galleries, jobs, photos
 from webapp.surveys.forms import ChangeForm, FilterForm, GroupingForm
+from webapp.surveys.models import UNSORTED
 
 PHOTOS_PER_PAGE = 48
 GROUPS_PER_PAGE = 8
@@ -26,7 +28,7 @@ def photo_list(request: FarmRequest, farm: Farm) -> HttpResponse:
     form = FilterForm(request.GET, farm=farm)
     # Paging by id alone keeps the joins to one page's photos.
     ids = form.photos().order_by(*NEWEST_FIRST).values_list("pk", flat=True)
-    page = Paginator(ids, PHOTOS_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(ids, PHOTOS_PER_PAGE, request.GET.get("page"))
     context = {
         "farm": farm,
         "form": form,
@@ -34,7 +36,7 @@ def photo_list(request: FarmRequest, farm: Farm) -> HttpResponse:
         "photos": galleries.for_tiles(farm.photos.filter(pk__in=list(page))).order_by(*NEWEST_FIRST),
         "rows_by_block": rows_by_block(farm),
         "progress": jobs.progress(farm),
-        "troubles": {"unsorted": farm.photos.filter(galleries.UNSORTED).count()},
+        "troubles": {"unsorted": farm.photos.filter(UNSORTED).count()},
     }
     return render(request, "surveys/photos.html", context)
 
@@ -51,7 +53,7 @@ def change(request: FarmRequest, farm: Farm) -> HttpResponse:
     context = {
         "farm": farm,
         "form": ChangeForm(farm=farm),
-        "page": Paginator(chosen.only("name", "farm"), galleries.MAX_AT_ONCE).get_page(request.GET.get("page")),
+        "page": page_of(chosen.only("name", "farm"), galleries.MAX_AT_ONCE, request.GET.get("page")),
         "rows_by_block": rows_by_block(farm),
     }
     return render(request, "surveys/change.html", context)
@@ -64,7 +66,7 @@ def sort(request: FarmRequest, farm: Farm) -> HttpResponse:
         return redirect(request.get_full_path())
     rowless = request.GET.get("show") == "rowless"
     grouping = GroupingForm(request.GET)
-    waiting = farm.photos.filter(Q(row=None) & ~galleries.UNSORTED if rowless else galleries.UNSORTED)
+    waiting = farm.photos.filter(Q(row=None) & ~UNSORTED if rowless else UNSORTED)
     groups = galleries.group_by_time(galleries.shots_of(waiting), grouping.chosen())
     page = Paginator(groups, GROUPS_PER_PAGE).get_page(request.GET.get("page"))
     context = {

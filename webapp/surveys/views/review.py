@@ -5,8 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -16,6 +15,7 @@ from django.views.decorators.http import require_POST
 
 from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.models import Farm
+from webapp.farms.tallies import page_of, tally
 from webapp.surveys import galleries, reviews
 from webapp.surveys.models import Analysis, Photo, Review
 from webapp.surveys.training_set import reviewed_photos
@@ -37,21 +37,18 @@ def _queue(request: FarmRequest) -> QuerySet[Photo]:
 
 def _next_url(request: FarmRequest, photo: Photo) -> str:
     """The photo after this one in the queue; after the last, the queue itself."""
-    certainty = photo.analysis.certainty if photo.analysis else None
-    if certainty is None:
-        later = Q(analysis__certainty__isnull=False) | Q(pk__gt=photo.pk)
-    else:
-        later = Q(analysis__certainty__gt=certainty) | Q(analysis__certainty=certainty, pk__gt=photo.pk)
+    certainty, waiting = photo.certainty or 0, _queue(request).values_list("pk", flat=True)
+    as_certain, surer = waiting.filter(certainty=certainty, pk__gt=photo.pk), waiting.filter(certainty__gt=certainty)
     block_id = _asked_id(request, "block")
     query = {"block": block_id} if block_id else {}
-    if following := _queue(request).filter(later).values_list("pk", flat=True).first():
+    if following := as_certain.first() or surer.first():
         return reverse("surveys:review", args=[photo.farm_id, following], query=query)
     return reverse("surveys:review_queue", args=[photo.farm_id], query=query)
 
 
 @farm_view(Ability.REVIEW)
 def queue(request: FarmRequest, farm: Farm) -> HttpResponse:
-    page = Paginator(_queue(request).values_list("pk", flat=True), PHOTOS_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(_queue(request).values_list("pk", flat=True), PHOTOS_PER_PAGE, request.GET.get("page"))
     photos = galleries.for_tiles(farm.photos.all()).in_bulk(list(page))
     context = {
         "farm": farm,
@@ -59,7 +56,7 @@ def queue(request: FarmRequest, farm: Farm) -> HttpResponse:
         "photos": [photos[pk] for pk in page if pk in photos],
         "blocks": farm.blocks.only("name", "farm"),
         "block_id": _asked_id(request, "block"),
-        "reviewed": reviewed_photos(farm).count(),
+        "reviewed": tally(reviewed_photos(farm)),
     }
     return render(request, "surveys/review_queue.html", context)
 
