@@ -168,6 +168,7 @@ def _surveys(farm: Farm, visits: int, samples: int) -> None:
         RowDay,
         totals | {"row": "row_id", "samples": "COUNT(*)"},
         f"surveys_observation WHERE {of_farm} AND flag = '' GROUP BY block_id, day, source, row_id",
+        counted_by=["simulated"],
     )
     _insert(
         BlockDay,

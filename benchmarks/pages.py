@@ -129,7 +129,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--observations", type=int, default=500_000)
     parser.add_argument("--data", type=Path, help="a folder that keeps the farm between runs")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=9)
     parser.add_argument("--only", default="", help="time the pages with this in their name, and skip the export")
     parser.add_argument("--cpu", action="store_true", help="for a busy machine; leaves out a database server's time")
     parser.add_argument("--save", type=Path, help="write the times to this file")

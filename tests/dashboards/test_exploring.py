@@ -63,6 +63,25 @@ def test_a_cultivar_is_the_mean_of_its_blocks_and_seasons_overlay(pages, farm, b
     ]
 
 
+def test_a_cultivar_takes_each_weeks_last_survey_that_has_the_measure(pages, farm, rows, count):
+    south = layout.create_block(farm=farm, name="South", cultivar="Duke")
+    (row,) = layout.add_rows(block=south, first=1, last=1, plants=50)
+    count(row, "2026-07-08", 40, bushes=1)
+    count(row, "2026-07-09", 90, source="hand")
+    count(rows[0], "2026-07-06", 5, bushes=4)
+    count(rows[0], "2026-07-08", 10, bushes=2)
+    count(rows[0], "2026-07-12", 20, bushes=None)
+    for day, ripe in (("2025-12-29", 1), ("2025-12-31", 2), ("2026-01-02", 3)):  # one week, two seasons
+        count(rows[0], day, ripe)
+
+    def points(measure):
+        lines = pages.csv("compare_chart", measure=measure, cultivars="duke", source="photo", seasons=[2026, 2025])
+        return [(line["date"], list(line.values())[-1]) for line in lines]
+
+    assert points("ripe") == [("2026-01-02", "3"), ("2026-07-10", "30"), ("2025-12-31", "2")]
+    assert points("load")[1] == ("2026-07-08", "75")
+
+
 def test_picks_add_up_and_are_divided_only_by_plants_that_are_known(pages, farm, block, rows):
     uncounted = layout.create_block(farm=farm, name="South", cultivar="Duke")
     layout.add_rows(block=uncounted, first=1, last=1, plants=None)

@@ -23,7 +23,7 @@ from webapp.forecasts.selectors import BlockForecast
 from webapp.forecasts.steps import missing_day
 from webapp.forecasts.wording import day_text
 from webapp.surveys import galleries
-from webapp.surveys.models import UNSORTED, Analysis, Photo, RowDay, Video
+from webapp.surveys.models import FLAGGED, UNSORTED, Analysis, Photo, RowDay, Video
 from webapp.surveys.videos import listing
 
 # Judgement: a row that nobody has sampled for six weeks is no longer one of the sampled rows.
@@ -166,7 +166,7 @@ def _of_photos(farms: Sequence[Farm]) -> Iterator[tuple[int, Concern]]:
         step = Step(_("Sort photos"), _url("surveys:sort", farm_id), Ability.SURVEY)
         yield farm_id, Concern("photos_unsorted", Urgency.MEDIUM, "folder", text % {"count": count}, [step])
     recent = timezone.now() - galleries.RETAKE_WITHIN
-    for farm_id, count in _counted(photos.filter(galleries.FLAGGED, uploaded_at__gt=recent)):
+    for farm_id, count in _counted(photos.filter(FLAGGED, uploaded_at__gt=recent)):
         text = ngettext(
             "%(count)s recent photo is too dark, blurred or distant to count.",
             "%(count)s recent photos are too dark, blurred or distant to count.",

@@ -22,6 +22,7 @@ from webapp.dashboards.lens import DECIMALS, Measure, figures, sources_of, spans
 from webapp.dashboards.plan_charts import CULTIVAR_COLOURS
 from webapp.dashboards.selectors import Season, sizes_of
 from webapp.dashboards.week import monday_of
+from webapp.dashboards.week_ends import week_ends
 from webapp.farms.models import Block, Farm
 from webapp.farms.names import name_key
 from webapp.farms.units import weight_unit, yield_unit
@@ -172,7 +173,7 @@ def _scope(form: ComparisonForm) -> dict[str, Any]:
 
 
 def _by_line(form: ComparisonForm, records: list[tuple[int, dt.date, float]]) -> dict[tuple[int, int], list[Points]]:
-    """For each group and season, the points of each of its blocks that has any. `records` are by block, then day."""
+    """For each group and season, the points of each of its blocks that has any. `records` run by block and day."""
     blocks = {block.pk: block for group in form.groups for block in group.blocks}
     points: dict[tuple[int, int], Points] = {}
     for block_id, of_block in groupby(records, itemgetter(0)):
@@ -190,10 +191,18 @@ def _by_line(form: ComparisonForm, records: list[tuple[int, dt.date, float]]) ->
 
 
 def _surveys(form: ComparisonForm) -> dict[tuple[int, int], Points]:
-    records = figures(BlockDay.objects.filter(source=form.seen_by, **_scope(form)), "block", form.compared)
+    """A group of one block shows every survey, and a larger one a mean for each week."""
+    scope = _scope(form)
+    totals = BlockDay.objects.filter(source=form.seen_by, day__range=scope["day__range"])
+    alone = {group.blocks[0] for group in form.groups if len(group.blocks) == 1}
+    days = totals.filter(block__in=scope["block__in"]).values_list("day", flat=True).distinct()
+    weekly = week_ends(scope["block__in"] - alone, form.seen_by.value, form.compared, days)
+    records = figures(totals.filter(block__in=alone) | weekly, "block", form.compared)
     return {
-        line: _weekly_mean(parts) if parts[1:] else [(day, round(value, DECIMALS)) for day, value in parts[0]]
-        for line, parts in _by_line(form, records).items()
+        (index, year): _weekly_mean(parts)
+        if len(form.groups[index].blocks) > 1
+        else [(day, round(value, DECIMALS)) for day, value in parts[0]]
+        for (index, year), parts in _by_line(form, records).items()
     }
 
 

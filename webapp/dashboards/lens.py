@@ -4,6 +4,7 @@ import datetime as dt
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -55,8 +56,10 @@ def figures(totals: QuerySet[Any], place: str, measure: str) -> list[tuple[int, 
 
     Each place's days are in order.
     """
-    lines = totals.order_by("block_id", "day").values_list(place, "day", FORMULAS[measure])
-    return [line for line in lines if line[2] is not None]
+    # As text, and each day parsed once: making a date for every line took longer than the query.
+    lines = totals.order_by("block_id", "day").values_list(place, Cast("day", models.TextField()), FORMULAS[measure])
+    parsed = cache(dt.date.fromisoformat)
+    return [(pk, parsed(day), value) for pk, day, value in lines if value is not None]
 
 
 class Span(NamedTuple):

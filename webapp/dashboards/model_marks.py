@@ -2,8 +2,7 @@
 
 import datetime as dt
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -11,20 +10,18 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from webapp.dashboards.charts import MUTED, Chart
+from webapp.surveys.models import Totals
 
 
-def model_changes(counted: Iterable[tuple[dt.date, str]]) -> list[dt.date]:
+def model_changes(surveys: Sequence[Totals]) -> list[dt.date]:
     """The days that were not counted by the same models as the survey before."""
-    models = defaultdict(set)
-    for day, model in counted:
-        if model:
-            models[day].add(model)
+    models = {survey.day: named for survey in surveys if (named := set(survey.counted_by) - {""})}
     return [day for before, day in pairwise(sorted(models)) if models[day] != models[before]]
 
 
-def marked(chart: Chart, counted: Iterable[tuple[dt.date, str]]) -> Chart:
-    """`chart` has days along x, in order. `counted` pairs each day with the models that counted on it."""
-    changes = model_changes(counted)
+def marked(chart: Chart, surveys: Sequence[Totals]) -> Chart:
+    """`chart` has days along x, in order, and shows `surveys`, which are from one source."""
+    changes = model_changes(surveys)
     if not changes:
         return chart
     style = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": MUTED, "width": 1, "dash": "dot"}}

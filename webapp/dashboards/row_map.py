@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from webapp.dashboards.charts import INK, Chart, plain, short
 from webapp.dashboards.heat_map import COLUMNS, FIXED_KEY, SCALES, round_number
 from webapp.dashboards.lens import Lens, Measure, Reading, readings
+from webapp.farms.entries import IDS_PER_QUERY
 from webapp.farms.models import Block, Farm, Row
 from webapp.farms.units import length_unit, number_text
 from webapp.forecasts.wording import day_text
@@ -53,10 +54,13 @@ def rows_in_view(blocks: Sequence[Block], lens: Lens) -> list[MapRow]:
     rows = Row.objects.filter(block__in=blocks)
     measured = {"bushes__isnull": False} if lens.measure == Measure.LOAD else {}
     newest = RowDay.objects.filter(row=OuterRef("pk"), **lens.lookup, **measured).order_by("-day").values("pk")[:1]
-    latest = RowDay.objects.filter(pk__in=rows.annotate(latest=Subquery(newest)).order_by().values("latest"))
-    seen = {reading.place: reading for reading in readings(latest, "row")}
+    listed = list(rows.annotate(latest=Subquery(newest)).values_list("pk", "block", "name", "geometry", "latest"))
+    # By id, because for a subquery PostgreSQL reads every total there is.
+    ids = [row[-1] for row in listed if row[-1]]
+    parts = (RowDay.objects.filter(pk__in=ids[at : at + IDS_PER_QUERY]) for at in range(0, len(ids), IDS_PER_QUERY))
+    seen = {reading.place: reading for part in parts for reading in readings(part, "row")}
     order = {block.pk: index for index, block in enumerate(blocks)}
-    found = (MapRow(*row, seen.get(row[0])) for row in rows.values_list("pk", "block", "name", "geometry"))
+    found = (MapRow(*row[:4], seen.get(row[0])) for row in listed)
     return sorted(found, key=lambda row: order[row.block_id])
 
 

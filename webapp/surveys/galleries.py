@@ -9,14 +9,13 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from webapp.surveys.models import UNSORTED, Analysis, Photo
+from webapp.surveys.models import FLAGGED, UNSORTED, Analysis, Photo
 
 NEWEST = 6
 RETAKE_WITHIN = dt.timedelta(days=7)  # after that the fruit has moved on, and a reminder is only noise
 MAX_AT_ONCE = 200  # photos that one form shows and changes
 
 FAILED = Q(analysis__state=Analysis.State.FAILED)
-FLAGGED = ~Q(flag="") & Q(flag_dismissed=False, excluded=False)
 STATUSES = {
     "flagged": (_("To retake"), FLAGGED),
     "failed": (_("Failed"), FAILED),

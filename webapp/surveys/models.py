@@ -10,7 +10,9 @@ SET_UP_LENGTH = 100
 REFUSAL_LENGTH = 500
 
 UNSORTED = Q(block=None) | Q(day=None)
+FLAGGED = ~Q(flag="") & Q(flag_dismissed=False, excluded=False)
 UNREVIEWED = Q(certainty__isnull=False, reviewed_at=None, excluded=False)
+QUEUE_COLUMNS = ["certainty", "id", "flag", "flag_dismissed"]  # with the flag, the index alone can count the queue
 
 
 class Source(models.TextChoices):
@@ -112,10 +114,10 @@ class Photo(Upload):
             models.Index(fields=["farm", "day", "id"], name="photo_farm_day"),
             models.Index(fields=["block", "day", "id"], name="photo_block_day"),
             models.Index(fields=["farm", "model_sha256"], name="photo_farm_model"),
-            models.Index(fields=["farm", "certainty", "id"], condition=UNREVIEWED, name="photo_farm_queue"),
-            models.Index(fields=["block", "certainty", "id"], condition=UNREVIEWED, name="photo_block_queue"),
+            models.Index(fields=["farm", *QUEUE_COLUMNS], condition=UNREVIEWED, name="photo_farm_queue"),
+            models.Index(fields=["block", *QUEUE_COLUMNS], condition=UNREVIEWED, name="photo_block_queue"),
             models.Index(fields=["farm", "uploaded_at"], condition=~Q(flag=""), name="photo_flagged"),
-            models.Index(fields=["farm", "day", "id"], condition=~Q(flag=""), name="photo_flagged_day"),
+            models.Index(fields=["farm", "day", "id", "flag"], condition=FLAGGED, name="photo_flagged_day"),
             models.Index(fields=["farm", "day", "id"], condition=UNSORTED, name="photo_unsorted"),
             models.Index(fields=["farm", "day", "id"], condition=Q(excluded=True), name="photo_excluded"),
             models.Index(fields=["farm"], condition=Q(reviewed_at__isnull=False), name="photo_reviewed"),
@@ -299,6 +301,7 @@ class Observation(Entry, Covering):
         indexes = [
             *Entry.Meta.indexes,
             models.Index(fields=["farm", "source", "camera", "id"], name="observation_by_source"),
+            models.Index(fields=["farm", "source", "day", "id"], condition=Q(source="hand"), name="hand_counts_by_day"),
         ]
 
 
@@ -318,6 +321,7 @@ class Totals(models.Model):
     immature_per_bush = models.FloatField(null=True)
     semi_ripe_per_bush = models.FloatField(null=True)
     ripe_per_bush = models.FloatField(null=True)
+    counted_by = models.JSONField(default=list)  # each `model` of its observations once, in no order
 
     class Meta:
         abstract = True
@@ -348,7 +352,6 @@ class BlockDay(Totals):
     """The same sums over a whole block, so that farm-wide pages read one line per survey."""
 
     rows = models.PositiveIntegerField()  # how many were sampled
-    counted_by = models.JSONField(default=list)  # each `model` of its observations once, in no order
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["block", "day", "source"], name="one_total_per_block_day")]

@@ -14,17 +14,18 @@ from webapp.farms.layout import stamp
 from webapp.surveys.models import BlockDay, Observation, RowDay
 
 DAYS_PER_QUERY = 200
+AS_JSON_LIST = "json_group_array" if connection.vendor == "sqlite" else "jsonb_agg"
 SUMS = {
     "samples": "COUNT(*)",
     "bushes": "SUM(bushes)",
+    "counted_by": f"{AS_JSON_LIST}(DISTINCT model)",
     **{stage: f"SUM({stage})" for stage in STAGES},
     **{f"{stage}_per_bush": f"SUM({stage}) FILTER (WHERE bushes IS NOT NULL) / SUM(bushes)" for stage in STAGES},
 }
-MODELS = {"sqlite": "json_group_array(DISTINCT model)", "postgresql": "jsonb_agg(DISTINCT model)"}[connection.vendor]
 # What each table is grouped by, and what it holds.
 TOTALS = {
     RowDay: ("block_id, day, source, row_id", SUMS),
-    BlockDay: ("block_id, day, source", SUMS | {'"rows"': "COUNT(DISTINCT row_id)", "counted_by": MODELS}),
+    BlockDay: ("block_id, day, source", SUMS | {'"rows"': "COUNT(DISTINCT row_id)"}),
 }
 
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from webapp.farms.models import Farm, Row
 from webapp.surveys import galleries
-from webapp.surveys.models import Analysis, BlockDay, RowDay, Source
+from webapp.surveys.models import FLAGGED, Analysis, BlockDay, RowDay, Source
 from webapp.surveys.reasons import explain
 from webapp.surveys.sampling import PHOTOS_PER_ROW, Candidate, propose
 
@@ -62,14 +62,16 @@ def state(farm: Farm) -> dict[str, Any]:
     """What has arrived today, by row, and the photos to take again."""
     today = farm.today()
     photos = farm.photos.filter(day__gte=today - RETAKE_WITHIN)
-    unusable = galleries.FLAGGED | galleries.FAILED
-    usable: Any = photos.exclude(unusable).filter(excluded=False).values_list("row", "day").annotate(Count("pk"))
-    taken = list(usable.order_by("day"))
+    failed = Q(analysis__in=farm.analyses.filter(state=Analysis.State.FAILED))  # a join would visit every analysis
+    usable: Any = photos.exclude(FLAGGED | failed).filter(excluded=False).values_list("row", "day")
+    taken = list(usable.annotate(Count("pk")).order_by("day"))
     by_hand = RowDay.objects.filter(block__farm=farm, day=today, source=Source.HAND, row__isnull=False)
 
     # A photo is worth taking again until its row has enough good ones, from that day or a later one.
     complete = {row: day for row, day, count in taken if count >= PHOTOS_PER_ROW}
-    flagged = galleries.for_tiles(photos.filter(unusable, row__isnull=False)).order_by("-day", "-pk")[:MAX_RETAKES]
+    newest = photos.filter(row__isnull=False).order_by("-day", "-pk").values_list("pk", flat=True)
+    ids = [pk for fault in (FLAGGED, failed) for pk in newest.filter(fault)[:MAX_RETAKES]]
+    flagged = galleries.for_tiles(farm.photos.filter(pk__in=ids)).order_by("-day", "-pk")[:MAX_RETAKES]
     unfinished = Q(state__in=[Analysis.State.WAITING, Analysis.State.RUNNING], background=False)
     return {
         "at": timezone.now().timestamp(),

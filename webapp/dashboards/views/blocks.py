@@ -52,8 +52,7 @@ def block_stages(request: FarmRequest, farm: Farm, block_id: int) -> HttpRespons
     totals = BlockDay.objects.filter(block=block)
     selection = select(block, totals, request.GET)
     surveys = list(totals.filter(**selection.lookup).order_by("day")) if selection else []
-    counted = ((survey.day, model) for survey in surveys for model in survey.counted_by)
-    return chart_response(request, marked(stage_chart(block.name, surveys), counted))
+    return chart_response(request, marked(stage_chart(block.name, surveys), surveys))
 
 
 @farm_view(Ability.VIEW)
@@ -83,5 +82,4 @@ def row_stages(request: FarmRequest, farm: Farm, row_id: int) -> HttpResponseBas
     selection = select(row.block, row.days.all(), request.GET)
     surveys = list(row.days.filter(**selection.lookup).order_by("day")) if selection else []
     chart = stage_chart(f"{row.block.name} {row.name}", surveys)
-    seen = row.observations.filter(flag="", **selection.lookup) if selection else row.observations.none()
-    return chart_response(request, marked(chart, seen.values_list("day", "model").distinct()))
+    return chart_response(request, marked(chart, surveys))

@@ -2,6 +2,7 @@ from django.db import migrations, models
 from django.db.models import Exists, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 
+FLAGGED = ~Q(flag="") & Q(flag_dismissed=False, excluded=False)
 UNREVIEWED = Q(certainty__isnull=False, reviewed_at=None, excluded=False)
 
 # A large site in round figures: its photos, and into how many parts each column cuts them.
@@ -20,12 +21,15 @@ def copy_results(apps, _editor):
 
 
 def list_models(_apps, editor):
-    as_json = {"sqlite": "json_group_array", "postgresql": "jsonb_agg"}[editor.connection.vendor]
-    editor.execute(
-        f"UPDATE surveys_blockday SET counted_by = (SELECT COALESCE({as_json}(DISTINCT seen.model), '[]')"
-        " FROM surveys_observation seen WHERE seen.block_id = surveys_blockday.block_id"
-        " AND seen.day = surveys_blockday.day AND seen.source = surveys_blockday.source AND seen.flag = '')"
-    )
+    """A row takes its block's list where that has one model, which spares most rows a look at their observations."""
+    sqlite = editor.connection.vendor == "sqlite"
+    as_list, length = ("json_group_array", "json_array_length") if sqlite else ("jsonb_agg", "jsonb_array_length")
+    same = "other.block_id = total.block_id AND other.day = total.day AND other.source = total.source"
+    seen = f"SELECT {as_list}(DISTINCT other.model) FROM surveys_observation other WHERE {same} AND other.flag = ''"
+    of_block = f"SELECT other.counted_by FROM surveys_blockday other WHERE {same} AND {length}(other.counted_by) = 1"
+    of_row = f"{seen} AND COALESCE(other.row_id, 0) = COALESCE(total.row_id, 0)"
+    editor.execute(f"UPDATE surveys_blockday AS total SET counted_by = COALESCE(({seen}), '[]')")
+    editor.execute(f"UPDATE surveys_rowday AS total SET counted_by = COALESCE(({of_block}), ({of_row}), '[]')")
 
 
 def describe_photos_to_sqlite(_apps, editor):
@@ -58,17 +62,22 @@ class Migration(migrations.Migration):
         migrations.RemoveIndex("photo", "photo_farm_day"),
         migrations.RemoveIndex("photo", "photo_block_day"),
         migrations.AddField("blockday", "counted_by", models.JSONField(default=list)),
+        migrations.AddField("rowday", "counted_by", models.JSONField(default=list)),
         migrations.AddField("photo", "certainty", models.FloatField(blank=True, null=True)),
         migrations.AddField("photo", "model_sha256", models.CharField(blank=True, max_length=64)),
         migrations.RunPython(copy_results, migrations.RunPython.noop),
         migrations.RunPython(list_models, migrations.RunPython.noop),
         migrations.AddIndex("blockday", models.Index(name="blockday_by_source", fields=["block", "source", "day"])),
+        migrations.AddIndex(
+            "observation",
+            models.Index(name="hand_counts_by_day", fields=["farm", "source", "day", "id"], condition=Q(source="hand")),
+        ),
         index("photo_farm_day", ["farm", "day", "id"]),
         index("photo_block_day", ["block", "day", "id"]),
         index("photo_farm_model", ["farm", "model_sha256"]),
-        index("photo_farm_queue", ["farm", "certainty", "id"], UNREVIEWED),
-        index("photo_block_queue", ["block", "certainty", "id"], UNREVIEWED),
-        index("photo_flagged_day", ["farm", "day", "id"], ~Q(flag="")),
+        index("photo_farm_queue", ["farm", "certainty", "id", "flag", "flag_dismissed"], UNREVIEWED),
+        index("photo_block_queue", ["block", "certainty", "id", "flag", "flag_dismissed"], UNREVIEWED),
+        index("photo_flagged_day", ["farm", "day", "id", "flag"], FLAGGED),
         index("photo_unsorted", ["farm", "day", "id"], Q(block=None) | Q(day=None)),
         index("photo_excluded", ["farm", "day", "id"], Q(excluded=True)),
         index("photo_reviewed", ["farm"], Q(reviewed_at__isnull=False)),

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -30,7 +30,7 @@ def _asked_id(request: FarmRequest, name: str) -> int | None:
 
 def _queue(request: FarmRequest) -> QuerySet[Photo]:
     """Without photos that are to be retaken: they are the least certain of all, and count for nothing."""
-    waiting = reviews.review_queue(request.farm).exclude(galleries.FLAGGED)
+    waiting = reviews.review_queue(request.farm).filter(Q(flag="") | Q(flag_dismissed=True))
     block_id = _asked_id(request, "block")
     return waiting.filter(block=block_id) if block_id else waiting
 
