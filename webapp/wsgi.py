@@ -11,4 +11,3 @@ application = get_wsgi_application()
 get_resolver().check()
 gc.collect()
 gc.freeze()
-gc.set_threshold(10_000)  # at the usual 700, what one large page makes and drops sets off a full collection
