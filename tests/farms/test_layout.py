@@ -49,6 +49,18 @@ def test_a_name_is_taken_only_within_its_farm_or_block(farm, other_farm, block, 
         layout.update_row(rows[0], name="02")
 
 
+def test_places_read_a_blocks_rows_once_and_only_when_asked(farm, block, rows, django_assert_num_queries):
+    south = layout.create_block(farm=farm, name="South")
+    (lone,) = layout.add_rows(block=south, first=1, last=1, plants=9)
+    places = Places(farm)
+    with django_assert_num_queries(1):
+        found = [places.row(block, name) for name in "123"]
+    with django_assert_num_queries(1):
+        assert places.row(south, "1") == lone
+    assert (found, set(places.rows.values())) == (list(rows), {*rows, lone})
+    assert places.rows[block.pk, "1"] is found[0]
+
+
 def test_places_find_only_this_farms_rows(farm, other_farm, block, rows):
     assert Places(farm).row(Places(farm).block("NORTH"), " 02") == rows[1]
     with pytest.raises(ValidationError, match="no block “North”"):

@@ -1,6 +1,7 @@
 """Finding farms, blocks and rows by the names that people type."""
 
 import re
+from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -30,15 +31,24 @@ def row_in_folder_name(name: str) -> str:
 
 
 class Places:
-    """All of a farm's blocks and rows, loaded once for many look-ups."""
+    """A farm's blocks and rows, loaded once for many look-ups. A device's batch needs only its own block's rows."""
 
     def __init__(self, farm: Farm) -> None:
         self.blocks = {block.key: block for block in farm.blocks.defer("geometry")}
-        self.rows: dict[tuple[int, str], Row] = {}
-        by_id = {block.pk: block for block in self.blocks.values()}
-        for row in Row.objects.filter(block__in=by_id).order_by():
-            row.block = by_id[row.block_id]
-            self.rows[row.block_id, row.key] = row
+        self._rows: dict[tuple[int, str], Row] = {}
+        self._unread = {block.pk: block for block in self.blocks.values()}
+
+    @property
+    def rows(self) -> dict[tuple[int, str], Row]:
+        """All of them, by block id and key."""
+        self._read(list(self._unread))
+        return self._rows
+
+    def _read(self, block_ids: Iterable[int]) -> None:
+        if by_id := {pk: self._unread.pop(pk) for pk in block_ids if pk in self._unread}:
+            for row in Row.objects.filter(block__in=by_id).order_by():
+                row.block = by_id[row.block_id]
+                self._rows[row.block_id, row.key] = row
 
     def block(self, name: str) -> Block:
         if block := self.blocks.get(name_key(name)):
@@ -46,7 +56,8 @@ class Places:
         raise ValidationError(_("This farm has no block “%(name)s”.") % {"name": name}, "unknown_block")
 
     def row(self, block: Block, name: str) -> Row:
-        if row := self.rows.get((block.pk, name_key(name))):
+        self._read([block.pk])
+        if row := self._rows.get((block.pk, name_key(name))):
             return row
         message = _("Block %(block)s has no row “%(name)s”.") % {"block": block.name, "name": name}
         raise ValidationError(message, "unknown_row")
