@@ -67,8 +67,7 @@ class ThisWeek:
             if forecast := each.forecast:
                 caution = str(wording.KG_CAUTIONS.get(forecast.kg_basis, ""))
                 if forecast.passes and not forecast.passes[-1].finished:
-                    rest = forecast.rest_of_pass_kg
-                    yield Due(each.block, None, rest if rest and rest.p90 else None, caution)
+                    yield Due(each.block, None, forecast.left_in_pass, caution)
                 for pick in forecast.picks:
                     if pick.day.p50 <= self.sunday and pick.window.closes.p50 >= self.monday:
                         yield Due(each.block, pick, pick.kg, caution)
@@ -107,7 +106,7 @@ class ThisWeek:
     @property
     def _kg(self) -> Range | None:
         total = self.planned.total if self.planned else None
-        return total.kg if total and total.kg.p50 and self.due else None
+        return total.kg if total and total.kg.p50 and not wording.has_only_a_ceiling(total.kg) and self.due else None
 
     @property
     def headline(self) -> str:

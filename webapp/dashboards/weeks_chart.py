@@ -49,7 +49,9 @@ def weeks_chart(week: ThisWeek) -> Chart:
         COMING_FILL,
         {monday: kg.p50 for monday, kg in coming.items()},
         {
-            monday: likely % {"weight": wording.about(kg.p50, farm), "range": wording.kg_span(kg, farm)}
+            monday: wording.estimate(kg, unit)
+            if wording.has_only_a_ceiling(kg)
+            else likely % {"weight": wording.about(kg.p50, farm), "range": wording.kg_span(kg, farm)}
             for monday, kg in coming.items()
         },
     )
