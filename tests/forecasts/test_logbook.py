@@ -1,13 +1,16 @@
 import datetime as dt
+from dataclasses import replace
 
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
-from tests.forecasts.made_up import give_forecast
-from webapp.agronomy.results import LoggedPass
+from tests.forecasts.made_up import give_forecast, made_up
+from webapp.agronomy.results import LoggedPass, Range
 from webapp.farms import layout
 from webapp.farms.models import Pick
 from webapp.farms.picks import log_pick
+from webapp.forecasts import track_record
 from webapp.forecasts.evidence import FarmRecords
 from webapp.forecasts.models import Loss, SamplePick
 from webapp.forecasts.selectors import block_forecast
@@ -104,6 +107,20 @@ def test_the_warning_outlasts_a_forecast_that_followed_the_slip(signed_in, farm,
     for kg, warned in ((18_000, True), (1800, False)):
         page = signed_in.post(url("edit_pick", farm, pick.pk), typed | {"kg": kg}, follow=True)
         assert ("far above" in page.text) == warned
+
+
+@pytest.mark.parametrize(
+    ("kg", "warning"),
+    [(1900, ""), (500, ""), (4189, "far above the 1,500–2,300"), (190, "far below the 1,500–2,300")],
+)
+def test_a_pass_logged_with_the_one_before_is_held_to_its_own_forecast(signed_in, farm, block, typed, kg, warning):
+    said = made_up(farm.today() - dt.timedelta(10), days_ahead=(3, 10))
+    light_start = (replace(said.picks[0], kg=Range(400, 500, 600)), said.picks[1])
+    track_record.issue(block, replace(said, picks=light_start), timezone.now())
+    log_pick(block=block, day=farm.today() - dt.timedelta(7), kg=500)
+    page = signed_in.post(url("picks", farm), typed | {"row": "", "kg": kg, "ends_pass": True}, follow=True)
+    warnings = [str(message) for message in page.context["messages"] if message.level_tag == "warning"]
+    assert [warning in each for each in warnings] == ([True] if warning else [])
 
 
 def test_pounds_are_stored_as_kilograms(signed_in, farm, typed):

@@ -16,12 +16,12 @@ FAR_OUTSIDE = 1.5  # times P90, or below P10
 
 def surprise(block: Block, logged: LoggedPass, *, complete: bool = False) -> str:
     """A warning, or nothing. Only a pass that the grower calls complete can be too light."""
-    expected = _forecast_for(block, logged)
-    if expected is None:
+    expected = _forecasts_for(block, logged)
+    if not expected:
         return ""
-    if logged.kg > FAR_OUTSIDE * expected.p90:
+    if logged.kg > FAR_OUTSIDE * max(kg.p90 for kg in expected):
         text = _("The pass of %(days)s comes to %(weight)s, far above the %(range)s that was forecast.")
-    elif complete and logged.kg < expected.p10 / FAR_OUTSIDE:
+    elif complete and logged.kg < min(kg.p10 for kg in expected) / FAR_OUTSIDE:
         text = _("The pass of %(days)s comes to %(weight)s, far below the %(range)s that was forecast.")
     else:
         return ""
@@ -29,17 +29,22 @@ def surprise(block: Block, logged: LoggedPass, *, complete: bool = False) -> str
     words = {
         "days": wording.span_text(logged.first_day, logged.last_day),
         "weight": unit.text(logged.kg),
-        "range": f"{wording.kg_span(expected, block.farm)}\N{NO-BREAK SPACE}{unit.symbol}",
+        "range": f"{wording.kg_span(expected[-1], block.farm)}\N{NO-BREAK SPACE}{unit.symbol}",
     }
     advice = _("Check the weights and their unit, because the forecast follows them.")
     return f"{text % words} {advice}"
 
 
-def _forecast_for(block: Block, logged: LoggedPass) -> Range | None:
-    """From the last forecast that knew nothing of the pass: later ones have already followed its weight."""
+def _forecasts_for(block: Block, logged: LoggedPass) -> list[Range]:
+    """From the last forecast that knew nothing of the pass: later ones have already followed its weight.
+
+    Where passes were logged late, it knew nothing of the ones before either, and may have expected this fruit under
+    their numbers. Theirs then come first, and the pass's own is last.
+    """
     days = (logged.first_day - dt.timedelta(QUIET_DAYS), logged.first_day)
     newest_first = block.issued_forecasts.filter(as_of__range=days).reverse().values_list("said", flat=True)
     for said in map(stored.join, newest_first.iterator(chunk_size=10)):
         if not said.passes or said.passes[-1].last_day < logged.first_day:
-            return said.next_pick.kg if said.next_pick else None
-    return None
+            own = next((index for index, pick in enumerate(said.picks) if pick.number >= logged.number), None)
+            return [] if own is None else [pick.kg for pick in said.picks[: own + 1] if pick.kg]
+    return []
