@@ -137,7 +137,7 @@ def _surveys(farm: Farm, visits: int, samples: int) -> None:
     berry = {"box": [10, 20, 52, 61], "stage": "ripe", "score": 0.91}
     newest = photos.order_by("-pk").values("pk")[:300]
     Analysis.objects.filter(photo__in=newest).update(berries=[berry] * BERRIES_IN_A_PHOTO)
-    first.analyses.update(state=Analysis.State.FAILED, failure="damaged")
+    first.analyses.update(state=Analysis.State.FAILED, failure="damaged", immature=None, semi_ripe=None, ripe=None)
 
     constants = {"farm": farm.pk, "bushes": 1, "model": "simulated"}
     _insert(

@@ -84,7 +84,7 @@ def test_each_trouble_comes_with_a_step_that_opens(pages, farm, block, rows, cou
     for seed, change in enumerate([{"flag": "dark"}, {"day": None}, {}]):
         photo = add_photo(seed)
         Photo.objects.filter(pk=photo.pk).update(**change)
-    Analysis.objects.filter(photo=photo).update(state="failed")
+    Analysis.objects.filter(photo=photo).update(state="failed", immature=None, semi_ripe=None, ripe=None)
     for name, days in (("Quiet cart", 4), ("Busy cart", 1)):
         device, _token = add_device(farm=farm, name=name)
         farm.devices.filter(pk=device.pk).update(last_contact_at=timezone.now() - dt.timedelta(days))

@@ -13,7 +13,7 @@ from tests.photos import jpeg
 from tests.scripted import ScriptedDetector, berries
 from webapp.farms.tallies import Tally
 from webapp.forecasts.evidence import FarmRecords
-from webapp.surveys import changeover, detectors, jobs, reviews
+from webapp.surveys import changeover, detectors, galleries, jobs, reviews
 from webapp.surveys.models import BlockDay, Changeover, Observation
 from webapp.surveys.observations import check_observation, record_observations
 
@@ -159,3 +159,64 @@ def test_a_chart_breaks_its_lines_where_a_device_changed_model(client, owner, fa
     chart = client.get(reverse("dashboards:block_stages", args=[farm.pk, block.pk])).json()
     assert chart["data"][2]["y"] == [50, 50, None, 75]
     assert [mark["x0"] for mark in chart["layout"]["shapes"]] == ["2026-07-03"]
+
+
+@pytest.fixture
+def update_starter(ours, monkeypatch):
+    def update():
+        ours.detector.manifest = Manifest(**ours.manifest)
+        ours.detector.answers = [berries(*NEW)] * 9
+        monkeypatch.setattr("workers.photos.detector_for", lambda _asked: ours.detector)
+        monkeypatch.setattr(changeover, "load_manifest", lambda _path: ours.detector.manifest)
+
+    return update
+
+
+def test_a_new_starter_leaves_stored_counts_alone_until_the_owner_asks(
+    client, owner, farm, block, survey, finish, update_starter
+):
+    def page(name, *ids):
+        return client.get(reverse(name, args=[farm.pk, *ids]))
+
+    client.force_login(owner)
+    corrected, _plain = survey(1, 2)
+    reviews.save_review(photo=corrected, berries=berries(ripe=1).to_json(), author=owner)
+    update_starter()
+    survey(3)
+    finish()
+    assert totals() == [(0, 0, 1), OLD, NEW]
+    assert page("dashboards:block_stages", block.pk).json()["data"][2]["y"][-3:] == [30, None, 50]
+    assert len({setup for setup, _count in load_for_forecasts(block)}) == 2
+    assert "2 photos were counted by another model" in page("surveys:models").text
+
+    client.post(reverse("surveys:use_starter", args=[farm.pk]))
+    assert totals() == [(0, 0, 1), OLD, NEW]
+    assert "Each photo's counts change as it is done" in page("surveys:models").text
+    finish()
+    assert (totals(), changeover.counted_otherwise(farm)) == ([(0, 0, 1), NEW, NEW], Tally(0))
+    assert not Changeover.objects.exists()
+
+
+def test_a_photo_that_a_new_starter_cannot_count_keeps_its_counts(
+    client, owner, farm, ours, survey, finish, update_starter
+):
+    client.force_login(owner)
+    failed, _counted = survey(1, 2)
+    update_starter()
+    ours.detector.answers[0] = PhotoError("damaged", "Damaged.")
+    changeover.begin(farm, None)
+    finish()
+    assert (totals(), changeover.headway(Changeover.objects.get())) == ([OLD, NEW], (1, 1, 2))
+    assert f"{sum(OLD)} berries" in client.get(reverse("surveys:photo", args=[farm.pk, failed.pk])).text
+    assert galleries.troubles(farm.photos.all())["failed"] == 0
+    assert "could not be analysed" not in client.get(reverse("dashboards:farm", args=[farm.pk])).text
+
+
+def test_stopping_a_new_starter_stops_it(farm, survey, finish, update_starter):
+    photos = survey(1, 2)
+    update_starter()
+    changeover.begin(farm, None)
+    changeover.cancel(farm)
+    finish()
+    assert (totals(), changeover.counted_otherwise(farm)) == ([OLD, OLD], Tally(len(photos)))
+    assert set(farm.analyses.values_list("state", flat=True)) == {"done"}

@@ -136,7 +136,7 @@ def test_flagged_and_failed_photos_say_why_and_can_be_put_right(as_owner, farm, 
     dark, failed = add_photo(0, row=rows[0]), add_photo(1, row=rows[0])
     count_photos()
     farm.photos.filter(pk=dark.pk).update(flag="dark")
-    failed.analyses.update(state="failed", failure="crashed")
+    failed.analyses.update(state="failed", failure="crashed", immature=None, semi_ripe=None, ripe=None)
     url = reverse("surveys:photos", args=[farm.pk])
     assertContains(as_owner.get(url, {"status": "flagged"}), "too dark")
     assertContains(as_owner.get(url, {"status": "failed"}), "stopped three times")

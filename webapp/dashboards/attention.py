@@ -153,7 +153,7 @@ def _counted(things: QuerySet[Photo] | QuerySet[Analysis]) -> list[tuple[int, in
 def _of_photos(farms: Sequence[Farm]) -> Iterator[tuple[int, Concern]]:
     photos = Photo.objects.filter(farm__in=farms)
     failures = Analysis.objects.filter(farm__in=farms, state=Analysis.State.FAILED)
-    for farm_id, count in _counted(failures.filter(photo__analysis=F("pk"))):
+    for farm_id, count in _counted(failures.filter(photo__analysis=F("pk"), immature=None)):
         text = ngettext("%(count)s photo could not be analysed.", "%(count)s photos could not be analysed.", count)
         step = Step(_("See why"), _url("surveys:photos", farm_id, status="failed"))
         yield farm_id, Concern("photos_failed", Urgency.MEDIUM, "error", text % {"count": count}, [step])

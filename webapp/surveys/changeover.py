@@ -93,6 +93,8 @@ def cancel(farm: Farm) -> None:
     Changeover.objects.filter(farm=farm).delete()
     unfinished = farm.analyses.filter(UNFINISHED, background=True, lane=Analysis.Lane.PHOTO)
     unfinished.exclude(photo__analysis=F("pk")).only("pk").delete()
+    # A new starter works over the analyses that are shown. Those that it has not reached still hold their results.
+    unfinished.filter(immature__isnull=False).update(state=State.DONE, claim=None, failure="", progress=1)
 
 
 @transaction.atomic

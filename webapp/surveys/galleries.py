@@ -15,7 +15,7 @@ NEWEST = 6
 RETAKE_WITHIN = dt.timedelta(days=7)  # after that the fruit has moved on, and a reminder is only noise
 MAX_AT_ONCE = 200  # photos that one form shows and changes
 
-FAILED = Q(analysis__state=Analysis.State.FAILED)
+FAILED = Q(analysis__state=Analysis.State.FAILED, analysis__immature=None)
 STATUSES = {
     "flagged": (_("To retake"), FLAGGED),
     "failed": (_("Failed"), FAILED),

@@ -244,6 +244,11 @@ class Analysis(models.Model):
             models.Index(fields=["farm", "state", "certainty"], name="analysis_farm_state"),
         ]
 
+    @property
+    def shown_state(self) -> str:
+        """A photo keeps its counts while a new starter analyses it again, and if that fails."""
+        return self.state if self.immature is None else self.State.DONE
+
 
 class VideoPicture(models.Model):
     """A sample frame with its tracks, or a sheet of the timeline's stills."""

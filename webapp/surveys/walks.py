@@ -62,7 +62,8 @@ def state(farm: Farm) -> dict[str, Any]:
     """What has arrived today, by row, and the photos to take again."""
     today = farm.today()
     photos = farm.photos.filter(day__gte=today - RETAKE_WITHIN)
-    failed = Q(analysis__in=farm.analyses.filter(state=Analysis.State.FAILED))  # a join would visit every analysis
+    failures = farm.analyses.filter(state=Analysis.State.FAILED, immature=None)
+    failed = Q(analysis__in=failures)  # a join would visit every analysis
     usable: Any = photos.exclude(FLAGGED | failed).filter(excluded=False).values_list("row", "day")
     taken = list(usable.annotate(Count("pk")).order_by("day"))
     by_hand = RowDay.objects.filter(block__farm=farm, day=today, source=Source.HAND, row__isnull=False)

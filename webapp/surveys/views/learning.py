@@ -19,7 +19,7 @@ from webapp.farms.access import Ability, FarmRequest, farm_view
 from webapp.farms.form_fields import errors_into
 from webapp.farms.models import Farm
 from webapp.farms.units import number_text
-from webapp.surveys import changeover, detectors, training_set
+from webapp.surveys import changeover, detectors, jobs, training_set
 from webapp.surveys.models import Changeover, DetectorModel
 
 FIGURES = {
@@ -56,6 +56,7 @@ def _under_way(farm: Farm) -> dict[str, Any]:
         "farm": farm,
         "change": change,
         "headway": changeover.headway(change) if change else None,
+        "one_by_one": change is not None and change.model == jobs.active_detector(farm),
         "checking": farm.detector_models.filter(trial=DetectorModel.Trial.WAITING).exists(),
     }
 

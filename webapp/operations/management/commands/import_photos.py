@@ -161,7 +161,7 @@ class Command(SiteCommand):
         photos = Photo.objects.select_related("analysis").defer("analysis__berries").in_bulk(ids)
         for photo in photos.values():
             result = photo.analysis
-            if result and result.state == Analysis.State.FAILED:
+            if result and result.shown_state == Analysis.State.FAILED:
                 self._fault(photo.name, explain(result.failure))
             elif result:
                 flag = f" Not counted: {explain(photo.flag)}" if photo.flag and not photo.flag_dismissed else ""
