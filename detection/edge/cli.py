@@ -16,7 +16,7 @@ from typing import Annotated
 import typer
 
 from detection.edge import corrections
-from detection.edge.errors import EdgeError
+from detection.edge.errors import EdgeError, UnfitModel
 from detection.edge.items import State
 from detection.edge.queue import Queue
 from detection.inference.manifest import ModelError
@@ -138,6 +138,10 @@ def sync(
             session = Sync(queue, site)
             try:
                 session.run(math.inf if forever else patience)
+            except UnfitModel as error:
+                if not forever:
+                    raise
+                typer.echo(error, err=True)
             finally:
                 if session.results or not forever:
                     statuses = ("stored", "duplicate", "conflict", "rejected")

@@ -13,6 +13,10 @@ class Outage(EdgeError):
         self.retry_after = retry_after
 
 
+class UnfitModel(EdgeError):
+    """The farm's model cannot be used here. Counting and sending can go on with the old one."""
+
+
 class Refusal(EdgeError):
     """The site understood the request and will never accept it."""
 

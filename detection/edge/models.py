@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from detection.edge.errors import EdgeError, Outage
+from detection import inference
+from detection.edge.errors import Outage, UnfitModel
 from detection.edge.queue import Queue
 from detection.inference.manifest import MAX_MODEL_BYTES, STARTER, Manifest, ModelError, load_manifest
 
@@ -22,16 +23,17 @@ def current_model(queue: Queue) -> Path:
 
 
 def update_model(queue: Queue, site: "Site") -> bool:
-    """Whether the farm's model was new and is now in use. Raises EdgeError if it is new and does not work here."""
+    """Whether the farm's model was new and is now in use. Raises UnfitModel if it does not work here."""
     sha256, size, manifest = site.model()
     current = current_model(queue)
     if manifest == json.loads(current.with_suffix(".json").read_bytes()):
         queue.note("refused model", None)
         return False
-    if (queue.noted("refused model") or {}).get("manifest") == manifest:
+    trial = {"manifest": manifest, "software": _software()}
+    if trial.items() <= (queue.noted("refused model") or {}).items():
         return False
     if size > MAX_MODEL_BYTES:
-        raise EdgeError(f"The farm's model is over the limit of {MAX_MODEL_BYTES // 10**6} MB.")
+        raise UnfitModel(f"The farm's model is over the limit of {MAX_MODEL_BYTES // 10**6} MB.")
 
     from detection.inference.trial import try_model
 
@@ -48,13 +50,22 @@ def update_model(queue: Queue, site: "Site") -> bool:
     try:
         try_model(candidate)
     except ModelError as error:
-        queue.note("refused model", {"manifest": manifest, "reason": str(error)})
-        raise EdgeError(f"The farm's new model does not run here, so the old one stays: {error}") from error
+        queue.note("refused model", trial | {"reason": str(error)})
+        raise UnfitModel(f"The farm's new model does not run here, so the old one stays: {error}") from error
     for path in candidate.parent.iterdir():  # on the disk before the queue points at it
         with path.open("r+b") as file:
             os.fsync(file.fileno())
     queue.note("model", candidate.parent.name)
+    queue.note("refused model", None)
     return True
+
+
+def _software() -> str:
+    """What runs a model here. A refusal holds only until that is upgraded."""
+    import onnxruntime
+
+    sources = sorted(Path(inference.__file__).parent.glob("*.py"))
+    return f"{onnxruntime.__version__} {hashlib.sha256(b''.join(map(Path.read_bytes, sources))).hexdigest()[:16]}"
 
 
 def model_name(queue: Queue) -> str:

@@ -6,6 +6,7 @@ import uuid
 from contextlib import closing
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -150,6 +151,27 @@ def test_a_new_model_is_used_only_after_its_checksum_and_a_trial(edge, site, que
     assert (current_model(queue).read_bytes(), site.paths.count("model/file")) == (good, 3)
     assert "hillside-2" in edge("status").stdout
     assert len(list((queue.folder / "models").iterdir())) == 1
+
+
+def test_a_model_that_older_software_refused_is_tried_again(edge, site, queue):
+    site.manifest = site.manifest | {"name": "hillside-2"}
+    queue.note("refused model", {"manifest": site.manifest, "reason": "An unexpected field."})
+    assert edge("sync").exit_code == 0
+    assert current_model(queue) != STARTER
+    assert "unexpected field" not in edge("status").stdout
+
+
+def test_a_refused_model_does_not_end_syncing(edge, site, queue, monkeypatch):
+    def between_rounds(_seconds):
+        if site.stored:
+            raise KeyboardInterrupt
+        add(queue)
+
+    site.model = b"not a network"
+    site.manifest = site.manifest | {"sha256": hashlib.sha256(site.model).hexdigest()}
+    monkeypatch.setattr("detection.edge.cli.time", SimpleNamespace(sleep=between_rounds))
+    assert "the old one stays" in edge("sync", "--forever").stderr
+    assert len(site.stored) == 1
 
 
 @pytest.fixture
