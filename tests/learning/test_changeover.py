@@ -212,6 +212,16 @@ def test_a_photo_that_a_new_starter_cannot_count_keeps_its_counts(
     assert "could not be analysed" not in client.get(reverse("dashboards:farm", args=[farm.pk])).text
 
 
+def test_going_back_to_the_starter_across_an_update_ends_with_one_model(farm, ours, survey, finish, update_starter):
+    survey(1, 2)
+    changeover.begin(farm, ours)
+    finish()
+    changeover.begin(farm, None)
+    update_starter()
+    finish()
+    assert (totals(), jobs.active_detector(farm)) == ([NEW, NEW], None)
+
+
 def test_stopping_a_new_starter_stops_it(farm, survey, finish, update_starter):
     photos = survey(1, 2)
     update_starter()

@@ -4,8 +4,10 @@ import plotly.graph_objects as go
 import pytest
 from django.urls import reverse
 
+from detection.inference.manifest import STARTER, load_manifest
 from tests.videos.footage import BERRIES, clip
 from webapp.farms import layout
+from webapp.surveys import changeover
 from webapp.surveys.models import Analysis, RowDay
 
 
@@ -105,3 +107,17 @@ def test_the_table_of_rows_downloads(as_scout, farm, video):
     (line,) = csv.DictReader(download.getvalue().decode("utf-8-sig").splitlines())
     assert {stage: int(line[stage]) for stage in BERRIES.counts()} == BERRIES.counts()
     assert (line["block"], line["row"], float(line["bushes"])) == ("North", "1", 10)
+
+
+def test_a_farm_with_only_videos_can_have_a_new_starter_count_them(client, owner, farm, video, work, detector):
+    def offered():
+        return "1 video was counted by another model" in client.get(reverse("surveys:models", args=[farm.pk])).text
+
+    client.force_login(owner)
+    assert offered()
+    detector.manifest = load_manifest(STARTER)
+    client.post(reverse("surveys:use_starter", args=[farm.pk]))
+    changeover.advance_all()
+    assert not offered()
+    work()
+    assert (offered(), farm.videos.get().analysis.model_sha256) == (False, detector.manifest.sha256)

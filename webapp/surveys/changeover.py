@@ -65,6 +65,14 @@ def counted_otherwise(farm: Farm) -> Tally:
     return tally(photos.filter(model_sha256__gt="", model_sha256__lt=active), photos.filter(model_sha256__gt=active))
 
 
+def videos_counted_otherwise(farm: Farm) -> int:
+    """Leaves out those that are being counted again."""
+    counted = farm.videos.filter(analysis__immature__isnull=False)
+    under_way = farm.analyses.filter(UNFINISHED, video=OuterRef("pk"))
+    active = weights_of(jobs.active_detector(farm))
+    return counted.filter(~Exists(under_way)).exclude(analysis__model_sha256=active).count()
+
+
 def headway(change: Changeover) -> Headway:
     looks = _looks(change.farm, change.model).filter(photo__analysis__immature__isnull=False)
     done, failed = (looks.filter(state=state).count() for state in (State.DONE, State.FAILED))
@@ -79,12 +87,20 @@ def begin(farm: Farm, model: DetectorModel | None) -> None:
         raise ValidationError(_("A model can be used once it has passed its check."))
     cancel(farm)
     Changeover.objects.create(farm=farm, model=model)
-    outdated = Q(state=State.FAILED) | (Q(state=State.DONE) & ~Q(model_sha256=weights_of(model)))
+    _start_over(_looks(farm, model).filter(Q(state=State.FAILED) | _outdated(model)))
+    transaction.on_commit(lambda: start_chore(ADVANCE))
+
+
+def _outdated(model: DetectorModel | None) -> Q:
+    """Results of an earlier starter."""
+    return Q(state=State.DONE) & ~Q(model_sha256=weights_of(model))
+
+
+def _start_over(looks: QuerySet[Analysis]) -> int:
     now = timezone.now()
-    _looks(farm, model).filter(outdated).update(
+    return looks.update(
         state=State.WAITING, background=True, attempts=0, claim=None, failure="", progress=0, due_at=now, queued_at=now
     )
-    transaction.on_commit(lambda: start_chore(ADVANCE))
 
 
 @transaction.atomic
@@ -123,6 +139,8 @@ def _advance(farm: Farm) -> None:
         Analysis.objects.bulk_create(
             Analysis(farm=farm, photo_id=photo_id, detector=change.model, background=True) for photo_id in batch
         )
+        transaction.on_commit(lambda: wake(Analysis.Lane.PHOTO))
+    elif not under_way and _start_over(looks.filter(_outdated(change.model))):  # an update came in between
         transaction.on_commit(lambda: wake(Analysis.Lane.PHOTO))
     elif not under_way and (change.despite_failures or not headway(change).failed):
         _switch(farm, change.model)

@@ -69,6 +69,7 @@ def _page(request: FarmRequest, farm: Farm, form: ModelForm) -> HttpResponse:
         "form": form,
         "cards": sorted(cards, key=lambda card: not card["active"]),
         "counted_otherwise": changeover.counted_otherwise(farm),
+        "videos_counted_otherwise": changeover.videos_counted_otherwise(farm),
         "reviewed": sides.total(),
         "held_out": sides[training_set.VAL],
     }
