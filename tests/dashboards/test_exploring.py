@@ -36,6 +36,15 @@ def test_many_survey_days_become_weeks_that_show_their_last_survey(pages, rows, 
     assert list(pages.figure("heat_map_chart").data[0].z[0]) == [6, 13, 20, 27, None, 40]
 
 
+def test_a_row_that_missed_a_weeks_last_day_shows_its_own_last_survey(pages, block, rows, count):
+    for number in range(28):
+        count(rows[0], str(dt.date(2026, 6, 1) + dt.timedelta(number)), number)
+    for day, ripe in (("2026-06-02", 50), ("2026-06-04", 51), ("2026-06-09", 52), ("2026-06-14", 53)):
+        count(rows[1], day, ripe)
+    cells = pages.figure("heat_map_chart", block=block.pk).data[0].z
+    assert [list(line) for line in cells] == [[6, 13, 20, 27], [51, 53, None, None]]
+
+
 @pytest.mark.parametrize("view", ["heat_map", "heat_map_chart", "map", "map_chart", "compare", "compare_chart"])
 def test_odd_filters_and_an_empty_farm_are_no_error(pages, farm, view, other_farm, count):
     foreign = layout.create_block(farm=other_farm, name="Secret")
