@@ -11,7 +11,6 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from detection.berries import STAGES
@@ -97,10 +96,7 @@ def _outdated(model: DetectorModel | None) -> Q:
 
 
 def _start_over(looks: QuerySet[Analysis]) -> int:
-    now = timezone.now()
-    return looks.update(
-        state=State.WAITING, background=True, attempts=0, claim=None, failure="", progress=0, due_at=now, queued_at=now
-    )
+    return looks.update(**jobs.afresh(background=True))
 
 
 @transaction.atomic

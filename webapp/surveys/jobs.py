@@ -3,7 +3,7 @@
 import logging
 import uuid
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
@@ -56,17 +56,22 @@ def active_detector(farm: Farm) -> DetectorModel | None:
     return farm.detector_models.filter(active=True).first()
 
 
+def afresh(*, background: bool) -> dict[str, Any]:
+    """The fields of a job that starts over. A result that it holds stays until there is a new one."""
+    now = timezone.now()
+    start = {"state": State.WAITING, "attempts": 0, "claim": None, "failure": "", "progress": 0}
+    return start | {"background": background, "due_at": now, "queued_at": now}
+
+
 @transaction.atomic
 def enqueue(upload: Photo | Video, *, background: bool = False) -> Analysis:
     """Queues the upload for the farm's active model, starting over if that model has looked at it before."""
     lock_farm(upload.farm_id)
     lane = Lane.PHOTO if isinstance(upload, Photo) else Lane.VIDEO
-    now = timezone.now()
-    start = {"state": State.WAITING, "attempts": 0, "claim": None, "failure": "", "progress": 0}
     job, _created = upload.analyses.update_or_create(
         farm=upload.farm,
         detector=active_detector(upload.farm),
-        defaults=start | {"lane": lane, "background": background, "due_at": now, "queued_at": now},
+        defaults=afresh(background=background) | {"lane": lane},
     )
     uncounted = type(upload).objects.filter(pk=upload.pk).exclude(analysis__immature__isnull=False)
     if uncounted.update(analysis=job):
