@@ -15,6 +15,7 @@ from detection.inference.manifest import TILE_STEP_PX
 from detection.inference.session import INPUT
 from detection.training.batches import Picture, Pixels
 from detection.training.dataset import Labelled
+from detection.training.doubling import replace_resizes
 from detection.training.models import Design
 
 OPERATORS = ["Conv", "Relu", "Add", "Concat", "Resize", "MaxPool", "Slice"]
@@ -85,5 +86,6 @@ def quantised(graph: onnx.ModelProto, crops: list[Pixels]) -> onnx.ModelProto:
     entry = next(node for node in result.graph.node if node.op_type == "QuantizeLinear")
     entry.CopyFrom(onnx.helper.make_node("Identity", entry.input[:1], entry.output))
     result.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    replace_resizes(result.graph)
     del result.graph.value_info[:]
     return result

@@ -8,9 +8,11 @@ from PIL import Image
 from detection.inference.detector import Detector
 from detection.inference.graph import graph_for
 from detection.inference.manifest import STARTER, ModelError
+from detection.inference.session import INPUT, onnxruntime
 from detection.painter import paint_bush
-from detection.training import export, metrics, runs
+from detection.training import export, metrics, quantising, runs
 from detection.training.dataset import Labelled
+from detection.training.doubling import replace_resizes
 from detection.training.folding import LEAST_SCORE, Folded
 from detection.training.models import Design, Model
 
@@ -46,6 +48,19 @@ def test_a_processor_gets_8_bits_that_find_the_same_berries_and_a_gpu_gets_float
     assert b"DequantizeLinear" not in graph_for(path.read_bytes(), processor=False)
     assert len(in_floats) > 15
     assert (metrics.match(in_floats, Detector(path).detect(drawn[0].photo(), 0.3)) >= 0).mean() > 0.95
+
+
+def test_doubling_by_copies_gives_exactly_what_resize_gives(drawn, monkeypatch):
+    model = Model.load(STARTER)
+    monkeypatch.setattr(quantising, "replace_resizes", lambda _: None)
+    traced = export._traced(Folded(model.deployed()), torch.float32)
+    graph = quantising.quantised(traced, quantising.calibration_crops(drawn, model.design))
+    pixels = {INPUT: paint_bush(3, width=224, height=96, berries=8, berry_px=24)[0][None]}
+    expected = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, pixels)[0]
+    replace_resizes(graph.graph)
+    assert "Resize" not in {node.op_type for node in graph.graph.node}
+    assert len(expected) > 20
+    assert np.array_equal(onnxruntime.InferenceSession(graph.SerializeToString()).run(None, pixels)[0], expected)
 
 
 def test_a_model_that_is_worse_in_8_bits_stays_in_floats(drawn, tmp_path, monkeypatch):
