@@ -18,9 +18,12 @@ def replace_resizes(graph: onnx.GraphProto) -> None:
             nodes += _doubled(maker[source.input[0]].input[0], node.output[0])
         elif node.op_type != "Resize":
             nodes.append(node)
-    del graph.node[:]
-    graph.node.extend(nodes)
-    graph.initializer.extend(numpy_helper.from_array(np.array(v, np.int64), name) for name, v in CONSTANTS.items())
+    read = {name for node in nodes for name in node.input} | {output.name for output in graph.output}
+    tensors = [tensor for tensor in graph.initializer if tensor.name in read]
+    tensors += [numpy_helper.from_array(np.array(values, np.int64), name) for name, values in CONSTANTS.items()]
+    del graph.node[:], graph.initializer[:]
+    graph.node.extend(node for node in nodes if read.intersection(node.output))  # less what fed only a Resize
+    graph.initializer.extend(tensors)
 
 
 def _doubled(source: str, target: str) -> list[onnx.NodeProto]:

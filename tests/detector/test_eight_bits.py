@@ -50,7 +50,7 @@ def test_a_processor_gets_8_bits_that_find_the_same_berries_and_a_gpu_gets_float
     assert (metrics.match(in_floats, Detector(path).detect(drawn[0].photo(), 0.3)) >= 0).mean() > 0.95
 
 
-def test_doubling_by_copies_gives_exactly_what_resize_gives(drawn, monkeypatch):
+def test_doubling_by_copies_gives_exactly_what_resize_gives(drawn, monkeypatch, capfd):
     model = Model.load(STARTER)
     monkeypatch.setattr(quantising, "replace_resizes", lambda _: None)
     traced = export._traced(Folded(model.deployed()), torch.float32)
@@ -61,6 +61,7 @@ def test_doubling_by_copies_gives_exactly_what_resize_gives(drawn, monkeypatch):
     assert "Resize" not in {node.op_type for node in graph.graph.node}
     assert len(expected) > 20
     assert np.array_equal(onnxruntime.InferenceSession(graph.SerializeToString()).run(None, pixels)[0], expected)
+    assert "not used by any node" not in capfd.readouterr().err
 
 
 def test_a_model_that_is_worse_in_8_bits_stays_in_floats(drawn, tmp_path, monkeypatch):
