@@ -25,6 +25,7 @@ from detection.training.quantising import calibration_crops, quantised
 OPSET = 18  # TensorRT misreads opset 20's GridSample
 TILE_PX = 768  # larger tiles fall out of the processor's cache, and give BR-DETR more queries than TensorRT can rank
 UNTUNED_SCORE = 0.3
+COUNTING_SETTINGS = ("berry_px", "near_gain", "clahe", "tile_px", "min_score")
 INT8_MAY_LOSE = 0.01  # of AP50; half of what two dozen photos can tell apart
 
 
@@ -62,10 +63,10 @@ def export(
 ) -> Manifest:
     """`val` chooses the threshold at which counts are unbiased, and gives the manifest its figures."""
     design, size = model.design, model.size()
-    content = _traced(Deployed(model, half), torch.uint8).SerializeToString()
+    graph = _traced(Deployed(model, half), torch.uint8)
     manifest = Manifest(
         name=name,
-        sha256=hashlib.sha256(content).hexdigest(),
+        sha256="0" * 64,  # until the file is written
         network=design.network,
         parameters=int(size["parameters"]),
         gflops=size["gflops"],
@@ -77,7 +78,7 @@ def export(
         licence=design.licence,
         commercial_use=design.commercial_use,
     )
-    return _write(path, content, manifest, val)
+    return _write(path, graph, manifest, val)
 
 
 def add_int8(model: Model, path: Path, val: list[Labelled]) -> Manifest:
@@ -88,19 +89,22 @@ def add_int8(model: Model, path: Path, val: list[Labelled]) -> Manifest:
     if not isinstance(network, BMDNet):
         raise ModelError(f"Only bmdnet-yolo has an 8-bit form; {path.name} is written in floats.")
     eight_bit = quantised(_traced(Folded(network), torch.float32), calibration_crops(val, model.design))
-    in_floats, before = path.read_bytes(), load_manifest(path)
-    graph = onnx.load_from_string(in_floats)
+    graph, before = onnx.load(path), load_manifest(path)
     graph.metadata_props.add(key=INT8_KEY, value=base64.b64encode(eight_bit.SerializeToString()))
-    content = graph.SerializeToString()
-    after = _write(path, content, replace(before, sha256=hashlib.sha256(content).hexdigest()), val)
+    after = _write(path, graph, before, val)
     lost = before.figures["ap50_any_berry"] - after.figures["ap50_any_berry"]
     if lost > INT8_MAY_LOSE:
-        _write(path, in_floats, before, [])
+        del graph.metadata_props[-1]
+        _write(path, graph, before, [])
         raise ModelError(f"In 8 bits this model loses {lost:.3f} of AP50 on val, so {path.name} is written in floats.")
     return after
 
 
-def _write(path: Path, content: bytes, manifest: Manifest, val: list[Labelled]) -> Manifest:
+def _write(path: Path, graph: onnx.ModelProto, manifest: Manifest, val: list[Labelled]) -> Manifest:
+    """A model is known by its checksum, so the file names the settings under which the same weights count otherwise."""
+    graph.doc_string = ", ".join(f"{name} {getattr(manifest, name) or 0:g}" for name in COUNTING_SETTINGS)
+    content = graph.SerializeToString()
+    manifest = replace(manifest, sha256=hashlib.sha256(content).hexdigest())
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     manifest.save(path)
@@ -112,6 +116,4 @@ def choose_threshold(path: Path, val: list[Labelled], *, also: list[Labelled]) -
     pairs = detect_all(path, val + also)
     min_score = metrics.unbiased_score(pairs)
     figures = metrics.figures(pairs[: len(val)], min_score) if val else {}
-    manifest = replace(load_manifest(path), min_score=min_score, figures=figures)
-    manifest.save(path)
-    return manifest
+    return _write(path, onnx.load(path), replace(load_manifest(path), min_score=min_score, figures=figures), [])

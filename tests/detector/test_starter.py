@@ -87,8 +87,10 @@ def test_a_pooled_threshold_follows_all_the_labels_and_figures_stay_on_val(tmp_p
     for suffix in (".onnx", ".json"):
         copy = Path(shutil.copy(STARTER.with_suffix(suffix), tmp_path)).with_suffix(".onnx")
     val, thin = [Labelled(tmp_path / "bush.png", truth)], [Labelled(tmp_path / "bush.png", truth[:20])]
-    assert choose_threshold(copy, val, also=[]).figures["count_bias"] == pytest.approx(0, abs=0.05)
-    assert choose_threshold(copy, val, also=thin).figures["count_bias"] == pytest.approx(-0.25, abs=0.05)
+    plain, pooled, again = (choose_threshold(copy, val, also=also) for also in ([], thin, []))
+    assert plain.figures["count_bias"] == pytest.approx(0, abs=0.05)
+    assert pooled.figures["count_bias"] == pytest.approx(-0.25, abs=0.05)
+    assert plain.sha256 == again.sha256 != pooled.sha256  # another threshold makes another model
 
 
 def test_a_thousand_berries_are_counted_the_same_on_one_thread_as_on_two(detector):

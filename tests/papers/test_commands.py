@@ -62,12 +62,19 @@ def test_a_checkpoint_can_be_the_general_stage_and_passes_on_its_licence(data, t
     assert not load_manifest(out / "model.onnx").commercial_use
 
 
-def test_the_near_gain_is_exported_with_its_threshold_and_stays_with_the_weights(data, tmp_path):
-    near, again = tmp_path / "near.onnx", tmp_path / "again.onnx"
-    assert "needs --data" in model_command("export", "starter", "--out", near, "--near-gain", 0.5, code=2).stderr
-    model_command("export", "starter", "--out", near, "--near-gain", 0.5, "--data", data)
-    model_command("export", near, "--out", again)
-    assert (load_manifest(again).near_gain, load_manifest(again).min_score) == (0.5, load_manifest(near).min_score)
+@pytest.mark.parametrize(("setting", "value"), [("near_gain", 0.5), ("berry_px", 30)])
+def test_a_working_size_makes_another_model_and_stays_with_the_weights(data, tmp_path, setting, value):
+    plain, changed, again = (tmp_path / f"{name}.onnx" for name in ("plain", "changed", "again"))
+    command = "export", "starter", "--out", changed, "--" + setting.replace("_", "-"), value
+    assert "needs --data" in model_command(*command, code=2).stderr
+    model_command(*command, "--data", data)
+    model_command("export", changed, "--out", again)
+    model_command("export", "starter", "--out", plain)
+    assert (getattr(load_manifest(again), setting), load_manifest(again).min_score) == (
+        value,
+        load_manifest(changed).min_score,
+    )
+    assert load_manifest(changed).sha256 != load_manifest(plain).sha256
 
 
 def test_a_pruned_br_detr_is_fine_tuned_exported_and_reported_on(data, tmp_path):

@@ -69,6 +69,9 @@ def export(
     fp16: Annotated[bool, typer.Option("--fp16", help="Half precision, for a GPU. No faster on a processor.")] = False,
     int8: Annotated[bool, typer.Option("--int8", help="Add an 8-bit graph for processors; needs --data.")] = False,
     pool: Annotated[bool, typer.Option("--pool", help="Choose the threshold on train as well as val.")] = False,
+    berry_px: Annotated[
+        float | None, typer.Option(min=8, max=128, help="Working size of the median berry; needs --data.")
+    ] = None,
     near_gain: Annotated[
         float | None, typer.Option(min=0, max=1, help="How far the working size grows in close-ups; needs --data.")
     ] = None,
@@ -79,8 +82,10 @@ def export(
         raise typer.BadParameter("needs --data, whose val pictures give the 8-bit ranges", param_hint="--int8")
     if pool and not data:
         raise typer.BadParameter("needs --data", param_hint="--pool")
-    if near_gain is not None and not data:
-        raise typer.BadParameter("needs --data, since it moves the threshold", param_hint="--near-gain")
+    working = {key: value for key, value in {"berry_px": berry_px, "near_gain": near_gain}.items() if value is not None}
+    if working and not data:
+        options = ", ".join(f"--{key.replace('_', '-')}" for key in working)
+        raise typer.BadParameter("needs --data, since it moves the threshold", param_hint=options)
     with plain_errors():
         from detection.training import export as exporting
         from detection.training.models import Model
@@ -88,8 +93,7 @@ def export(
 
         source, out = onnx_path(model), out.with_suffix(".onnx")
         loaded = Model.load(source)
-        if near_gain is not None:
-            loaded = replace(loaded, design=replace(loaded.design, near_gain=near_gain))
+        loaded = replace(loaded, design=replace(loaded.design, **working))  # type: ignore[arg-type]
         tuned = load_manifest(source).min_score if source.with_suffix(".json").exists() else None
         if data is None and tuned is None:
             raise ModelError("This model has no threshold yet. Give --data, whose val pictures choose one.")
