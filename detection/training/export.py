@@ -78,7 +78,8 @@ def export(
         licence=design.licence,
         commercial_use=design.commercial_use,
     )
-    return _write(path, graph, manifest, val)
+    manifest = _write(path, graph, manifest)
+    return choose_threshold(path, val, also=[]) if val else manifest
 
 
 def add_int8(model: Model, path: Path, val: list[Labelled]) -> Manifest:
@@ -91,16 +92,17 @@ def add_int8(model: Model, path: Path, val: list[Labelled]) -> Manifest:
     eight_bit = quantised(_traced(Folded(network), torch.float32), calibration_crops(val, model.design))
     graph, before = onnx.load(path), load_manifest(path)
     graph.metadata_props.add(key=INT8_KEY, value=base64.b64encode(eight_bit.SerializeToString()))
-    after = _write(path, graph, before, val)
+    _write(path, graph, before)
+    after = choose_threshold(path, val, also=[])
     lost = before.figures["ap50_any_berry"] - after.figures["ap50_any_berry"]
     if lost > INT8_MAY_LOSE:
         del graph.metadata_props[-1]
-        _write(path, graph, before, [])
+        _write(path, graph, before)
         raise ModelError(f"In 8 bits this model loses {lost:.3f} of AP50 on val, so {path.name} is written in floats.")
     return after
 
 
-def _write(path: Path, graph: onnx.ModelProto, manifest: Manifest, val: list[Labelled]) -> Manifest:
+def _write(path: Path, graph: onnx.ModelProto, manifest: Manifest) -> Manifest:
     """A model is known by its checksum, so the file names the settings under which the same weights count otherwise."""
     graph.doc_string = ", ".join(f"{name} {getattr(manifest, name) or 0:g}" for name in COUNTING_SETTINGS)
     content = graph.SerializeToString()
@@ -108,7 +110,7 @@ def _write(path: Path, graph: onnx.ModelProto, manifest: Manifest, val: list[Lab
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     manifest.save(path)
-    return choose_threshold(path, val, also=[]) if val else manifest
+    return manifest
 
 
 def choose_threshold(path: Path, val: list[Labelled], *, also: list[Labelled]) -> Manifest:
@@ -116,4 +118,4 @@ def choose_threshold(path: Path, val: list[Labelled], *, also: list[Labelled]) -
     pairs = detect_all(path, val + also)
     min_score = metrics.unbiased_score(pairs)
     figures = metrics.figures(pairs[: len(val)], min_score) if val else {}
-    return _write(path, onnx.load(path), replace(load_manifest(path), min_score=min_score, figures=figures), [])
+    return _write(path, onnx.load(path), replace(load_manifest(path), min_score=min_score, figures=figures))
