@@ -8,9 +8,10 @@ import torch
 from typer.testing import CliRunner
 
 from detection.berries import Berries
-from detection.inference.manifest import load_manifest
+from detection.inference.manifest import STARTER, load_manifest
 from detection.training import ablation, runs
 from detection.training.cli import app
+from detection.training.export import export
 from detection.training.models import Design, Model
 from detection.training.report import tables
 from tests.papers import drawn
@@ -69,7 +70,7 @@ def test_a_working_size_makes_another_model_and_stays_with_the_weights(data, tmp
     assert "needs --data" in model_command(*command, code=2).stderr
     model_command(*command, "--data", data)
     model_command("export", changed, "--out", again)
-    model_command("export", "starter", "--out", plain)
+    export(Model.load(STARTER), plain, "plain", [], min_score=load_manifest(changed).min_score)  # only the size differs
     assert (getattr(load_manifest(again), setting), load_manifest(again).min_score) == (
         value,
         load_manifest(changed).min_score,
